@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** The test files of each package that cannot run on Windows, and what they need. */
@@ -27,6 +28,7 @@ if (skipped) console.warn(`Skipping ${skipped.files.join(", ")}: they need ${ski
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    setupFiles: [fileURLToPath(new URL("vitest.setup.ts", import.meta.url))],
     exclude: skipped?.files.map((file) => `test/${file}.test.ts`) ?? [],
     passWithNoTests: skipped !== undefined,
     testTimeout: 60_000,

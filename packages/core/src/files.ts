@@ -1,13 +1,39 @@
-import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import {
+  chmod,
+  mkdir,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  utimes,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { hasCode, messageOf, RetroError } from "./errors.js";
 import { partialFileName, removeAbandonedFiles } from "./partial-files.js";
 
+/** Bytes, or a file to copy, which spares memory where a disk image is large. */
+export type FileContent = Uint8Array | string | { copyOf: string };
+
+export const sha256 = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex");
+
+export async function digestOfContent(content: FileContent): Promise<string> {
+  if (typeof content === "string" || content instanceof Uint8Array) return sha256(content);
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(content.copyOf), hash);
+  return hash.digest("hex");
+}
+
 /**
  * Writes a whole file or leaves the old one as it was. Missing folders are made, a link to a file is
- * followed, and a file that is replaced keeps its permissions.
+ * followed, and a file that is replaced keeps its permissions. For a path that a user gave, see `HostFile`.
  */
-export async function writeFileAtomic(path: string, data: Uint8Array | string): Promise<void> {
+export async function writeFileAtomic(path: string, content: FileContent, modified?: Date): Promise<void> {
   const target = await realpath(path).catch(() => path);
   const old = await stat(target).catch(() => undefined);
   // Renaming would replace a device or a pipe instead of writing to it.
@@ -17,15 +43,21 @@ export async function writeFileAtomic(path: string, data: Uint8Array | string): 
   try {
     await mkdir(dirname(target), { recursive: true });
     await removeAbandonedFiles(dirname(target));
-    await writeFile(partial, data, { flush: true });
+    const isCopy = typeof content === "object" && "copyOf" in content;
+    await writeFile(partial, isCopy ? createReadStream(content.copyOf) : content, { flush: true });
     // Some file systems, such as FAT, have no permissions to set.
     if (old) await chmod(partial, old.mode & 0o777).catch(() => {});
+    if (modified) await utimes(partial, modified, modified);
     await rename(partial, target);
   } catch (cause) {
     await rm(partial, { force: true }).catch(() => {});
-    const reason = messageOf(cause).split(",")[0];
-    throw new RetroError("write-failed", "host", `Could not write ${path}: ${reason}.`, { cause });
+    throw writeFailed(path, cause);
   }
+}
+
+export function writeFailed(path: string, cause: unknown): RetroError {
+  const reason = messageOf(cause).split(",")[0];
+  return new RetroError("write-failed", "host", `Could not write ${path}: ${reason}.`, { cause });
 }
 
 /** Writes files into a folder: none if a name is taken by a different file, unless `overwrite`. */
@@ -62,4 +94,12 @@ export async function readUserFile(path: string, maxBytes: number): Promise<Buff
     }
     throw new RetroError("read-failed", "host", `Could not read ${path}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** The names in a folder that may not have been made yet. */
+export function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch((error: unknown) => {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return [];
+    throw error;
+  });
 }

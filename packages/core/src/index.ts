@@ -19,8 +19,22 @@ export { type Bindings, compileExpression, type Evaluator } from "./expression/c
 export { ExpressionError, parseExpression } from "./expression/parse.js";
 export type { AccessSize, Expression, Vocabulary } from "./expression/syntax.js";
 export { FieldReader, u8, u16, u24, u32 } from "./fields.js";
-export { readUserFile, writeFileAtomic, writeFileSet } from "./files.js";
+export {
+  digestOfContent,
+  type FileContent,
+  namesIn,
+  readUserFile,
+  sha256,
+  writeFailed,
+  writeFileAtomic,
+  writeFileSet,
+} from "./files.js";
 export { hex, parseHex, parseHexBytes, parseMarkedHex } from "./hex.js";
+export { HostFile } from "./host/host-file.js";
+export { type ChangedFile, KEPT_DAYS, KeptChanges, type LastKept } from "./host/kept-changes.js";
+export { type NamedState, NamedStates } from "./host/named-states.js";
+export { expandHome, stateFolderOf } from "./host/state-folder.js";
+export { type Returned, writeBackFile } from "./host/write-back.js";
 export { keyName, splitKeys } from "./keys.js";
 export { checkSite, isLoopback, matchesToken } from "./local-http.js";
 export { joinNotes } from "./notes.js";

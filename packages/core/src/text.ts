@@ -1,7 +1,12 @@
-import { badArgument } from "./errors.js";
+import { badArgument, RetroError } from "./errors.js";
+
+/** Two screens of 80 by 25. */
+const MAX_AWAITED = 4096;
 
 /** Blanks are on every screen, so a wait for them would succeed having seen nothing. */
 export function checkAwaitedTexts(wanted: readonly string[]): void {
+  if (wanted.some((text) => text.length > MAX_AWAITED))
+    throw new RetroError("too-large", "caller", `A text to wait for has at most ${MAX_AWAITED} characters.`);
   if (wanted.length === 0 || wanted.some((text) => text.trim() === ""))
     throw badArgument("Give a text to wait for that is not blank.");
 }

@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf, RetroError, SerialQueue, throwIfCancelled } from "@retro/core";
+import { hasCode, messageOf, RetroError, SerialQueue, throwIfCancelled } from "@retro/core";
 import { Progress, type ProgressReport } from "./progress.js";
 import type { Outcome, Tool } from "./tool.js";
 
@@ -13,9 +13,19 @@ export interface ToolRequest {
 /** For calls that take turns, and again for those that do not, so that a full queue never shuts out a pause. */
 const MAX_CALLS = 256;
 
+/** A step that was sent just before a quit still gets its answer. */
+const GRACE_MS = 250;
+
+interface Line {
+  queue: SerialQueue;
+  calls: number;
+  /** Of the unfinished calls that can wait for long. */
+  waits: Set<AbortController>;
+}
+
 /** Runs tool calls. There is one for the process, so that all sessions wait in the same queues. */
 export class Dispatcher {
-  readonly #queues = new Map<string, { queue: SerialQueue; calls: number }>();
+  readonly #queues = new Map<string, Line>();
   readonly #running = new Set<Promise<CallToolResult>>();
   readonly #unfinished = { queued: 0, immediate: 0 };
 
@@ -42,27 +52,50 @@ export class Dispatcher {
       throw new RetroError("busy", "caller", message);
     }
     const progress = onProgress && new Progress(onProgress);
-    const start = (): Promise<Outcome> => {
+    const start = (signal: AbortSignal): Promise<Outcome> => {
       throwIfCancelled(signal);
       progress?.start();
       return job.run({ signal, progress: (done, total, message) => progress?.report(done, total, message) });
     };
     this.#unfinished[kind]++;
     try {
-      return await (job.queue === undefined ? start() : this.#inTurn(job.queue, start, signal));
+      return await (job.queue === undefined ? start(signal) : this.#inTurn(job.queue, tool, start, signal));
     } finally {
       this.#unfinished[kind]--;
       progress?.stop();
     }
   }
 
-  async #inTurn(name: string, start: () => Promise<Outcome>, signal: AbortSignal): Promise<Outcome> {
-    const line = this.#queues.get(name) ?? { queue: new SerialQueue(), calls: 0 };
+  async #inTurn(
+    name: string,
+    tool: Tool,
+    start: (signal: AbortSignal) => Promise<Outcome>,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const line = this.#queues.get(name) ?? { queue: new SerialQueue(), calls: 0, waits: new Set() };
     this.#queues.set(name, line);
+    const earlier = tool.endsWaits ? [...line.waits] : [];
+    const cutShort = (): void => {
+      const reason = new RetroError("cancelled", "caller", `The call was cut short by ${tool.name}.`);
+      for (const wait of earlier) wait.abort(reason);
+    };
+    const grace = earlier.length > 0 ? setTimeout(cutShort, GRACE_MS) : undefined;
+    const own = new AbortController();
+    const cancel = (): void => own.abort();
+    if (signal.aborted) cancel();
+    signal.addEventListener("abort", cancel);
+    if ("timeout" in tool.input.shape) line.waits.add(own);
     line.calls++;
     try {
-      return await line.queue.run(start, signal);
+      return await line.queue.run(() => start(own.signal), own.signal);
+    } catch (error) {
+      throw hasCode(error, "cancelled") && own.signal.reason instanceof RetroError
+        ? own.signal.reason
+        : error;
     } finally {
+      clearTimeout(grace);
+      signal.removeEventListener("abort", cancel);
+      line.waits.delete(own);
       // Names can come from arguments, so an empty queue is not kept.
       if (--line.calls === 0) this.#queues.delete(name);
     }

@@ -4,10 +4,10 @@ export { defineStartup, defineSubcommand, type Startup, type Subcommand } from "
 export type { Check, Prompt, ServerDefinition } from "./definition.js";
 export { digestOf } from "./digest.js";
 export { ACTS, ADJUSTS, LOOKS, OVERWRITES } from "./hints.js";
-export { hostPath } from "./host-path.js";
+export { destination, hostPath } from "./host-path.js";
 export { MAX_INLINE_BYTES, MAX_INLINE_ROWS } from "./limits.js";
 export { copyManual } from "./manual/store.js";
 export { renderToolReference } from "./reference.js";
 export { runServer } from "./run.js";
-export { milliseconds, object, oneOrMore, path, timeout } from "./schemas.js";
+export { milliseconds, object, oneOrMore, overwrite, path, timeout } from "./schemas.js";
 export { type Call, defineImageTool, defineTool, type Hints, type Tool } from "./tool.js";

@@ -32,6 +32,8 @@ interface Definition<Input extends ZodRawShape, Result> extends Description {
   input: Input;
   /** Names the machine. Calls with the same queue run one at a time; those with none run at once. */
   queue?: string | ((args: Arguments<Input>) => string | undefined);
+  /** For a tool that ends the machine: the calls before it in its queue that have a `timeout` are cut short. */
+  endsWaits?: boolean;
   run(args: Arguments<Input>, call: Call): Result | Promise<Result>;
 }
 
@@ -49,6 +51,7 @@ interface Job {
 }
 
 export interface Tool extends Readonly<Description> {
+  readonly endsWaits: boolean;
   readonly input: z.ZodObject;
   /** Absent from a tool that returns an image. */
   readonly output: z.ZodObject | undefined;
@@ -83,7 +86,7 @@ function eraseTypes<Input extends ZodRawShape, Result>(
   output: z.ZodObject | undefined,
   toOutcome: (result: Result) => Outcome,
 ): Tool {
-  const { name, title, description, group, hints, queue } = definition;
+  const { name, title, description, group, hints, queue, endsWaits = false } = definition;
   const input = z.object(definition.input);
   return {
     name,
@@ -91,6 +94,7 @@ function eraseTypes<Input extends ZodRawShape, Result>(
     description,
     group,
     hints,
+    endsWaits,
     input,
     output,
     prepare(given) {

@@ -1,8 +1,9 @@
-import { badArgument, hasCode, messageOf, RetroError, readUserFile, writeFileAtomic } from "@retro/core";
+import { badArgument, hasCode, messageOf, RetroError, readUserFile } from "@retro/core";
 import { MAX_FILE_BYTES } from "@retro/dos-udp";
 import {
   ADJUSTS,
   defineTool,
+  destination,
   digestOf,
   hostPath,
   LOOKS,
@@ -10,10 +11,11 @@ import {
   MAX_INLINE_ROWS,
   OVERWRITES,
   object,
+  overwrite,
   type Tool,
   z,
 } from "@retro/mcp-kit";
-import { destination, localPath, type Machines, note, onMachine, remote, target } from "./shared.js";
+import { localPath, type Machines, note, onMachine, remote, target } from "./shared.js";
 
 const group = "files";
 const path = z.string().max(1024);
@@ -41,14 +43,14 @@ export function fileTools(machines: Machines): Tool[] {
         "Copy a file to local_path on the host, or return up to 64 KB inline. path is relative to the agent's root, or like C:\\DIR\\A.TXT if that is ALL.",
       group,
       hints: remote(OVERWRITES),
-      input: { target, path, local_path: localPath },
+      input: { target, path, local_path: localPath, overwrite },
       output: { ...copied, content_base64: z.string().optional(), local_path: z.string().optional() },
-      run: onMachine(machines, async (machine, { path, local_path }, call) => {
+      run: onMachine(machines, async (machine, { path, local_path, overwrite }, call) => {
         if (local_path !== undefined) {
-          const file = await destination(local_path);
+          const file = await destination(local_path, overwrite);
           const data = await machine.readFile(path, call);
-          await writeFileAtomic(file, data);
-          return { path, ...digestOf(data), local_path: file };
+          await file.write(data);
+          return { path, ...digestOf(data), local_path: file.path };
         }
         const data = await machine
           .readFile(path, { ...call, maxBytes: MAX_INLINE_BYTES })

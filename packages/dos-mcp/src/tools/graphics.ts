@@ -1,7 +1,17 @@
-import { hasCode, RetroError, writeFileAtomic } from "@retro/core";
+import { hasCode, RetroError } from "@retro/core";
 import { describeFrame, type Frame, type Machine, renderFrame } from "@retro/dos-machine";
-import { type Call, defineImageTool, defineTool, digestOf, OVERWRITES, type Tool, z } from "@retro/mcp-kit";
-import { destination, localPath, type Machines, onMachine, remote, target } from "./shared.js";
+import {
+  type Call,
+  defineImageTool,
+  defineTool,
+  destination,
+  digestOf,
+  OVERWRITES,
+  overwrite,
+  type Tool,
+  z,
+} from "@retro/mcp-kit";
+import { localPath, type Machines, onMachine, remote, target } from "./shared.js";
 
 const description = {
   name: "dos_capture_graphics",
@@ -13,6 +23,7 @@ const description = {
     target,
     raw: z.boolean().default(false).describe("Video memory as data_base64 instead; large"),
     local_path: localPath.describe("Save it to this host file"),
+    overwrite,
   },
 };
 
@@ -37,24 +48,20 @@ function factsOf(frame: Frame) {
   };
 }
 
-async function save(path: string | undefined, data: Buffer): Promise<string | undefined> {
-  if (path !== undefined) await writeFileAtomic(path, data);
-  return path;
-}
-
 export function graphicsTools(machines: Machines): Tool[] {
   const picture = defineImageTool({
     ...description,
-    run: onMachine(machines, async (machine, { local_path }, call) => {
-      const file = local_path && (await destination(local_path));
+    run: onMachine(machines, async (machine, { local_path, overwrite }, call) => {
+      const file = await destination(local_path, overwrite);
       const frame = await capture(machine, call);
       const { png, width, height } = renderFrame(frame);
+      await file?.write(png);
       const facts = {
         ...factsOf(frame),
         image_width: width,
         image_height: height,
         palette: frame.palette ? "read from the adapter" : "assumed: the agent cannot read it",
-        local_path: await save(file, png),
+        local_path: file?.path,
       };
       return { png, facts };
     }),
@@ -67,14 +74,15 @@ export function graphicsTools(machines: Machines): Tool[] {
       ...{ planes: count, bytes_per_plane: count, size: count, crc32: text },
       ...{ palette_hex: text.optional(), data_base64: text.optional(), local_path: text.optional() },
     },
-    run: onMachine(machines, async (machine, { local_path }, call) => {
-      const file = local_path && (await destination(local_path));
+    run: onMachine(machines, async (machine, { local_path, overwrite }, call) => {
+      const file = await destination(local_path, overwrite);
       const frame = await capture(machine, call);
+      await file?.write(frame.data);
       return {
         ...factsOf(frame),
         palette_hex: frame.palette?.toString("hex"),
         data_base64: local_path === undefined ? frame.data.toString("base64") : undefined,
-        local_path: await save(file, frame.data),
+        local_path: file?.path,
       };
     }),
   });

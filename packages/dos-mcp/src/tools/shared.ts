@@ -1,7 +1,5 @@
-import { stat } from "node:fs/promises";
-import { RetroError } from "@retro/core";
 import type { Machine, Registry } from "@retro/dos-machine";
-import { type Call, type Hints, hostPath, z } from "@retro/mcp-kit";
+import { type Call, type Hints, z } from "@retro/mcp-kit";
 
 export type Machines = () => Registry;
 
@@ -21,12 +19,4 @@ export function onMachine<Args extends { target?: string | undefined }, Result>(
   work: (machine: Machine, args: Args, call: Call) => Promise<Result>,
 ): (args: Args, call: Call) => Promise<Result> {
   return (args, call) => machines().use(args.target, (machine) => work(machine, args, call), call.signal);
-}
-
-/** A folder is refused now, not after minutes of transfer. */
-export async function destination(localPath: string): Promise<string> {
-  const path = hostPath(localPath);
-  if (/[\\/]$/.test(localPath) || (await stat(path).catch(() => undefined))?.isDirectory())
-    throw new RetroError("not-a-file", "caller", `${path} is a folder. Add the file's name to local_path.`);
-  return path;
 }

@@ -1,7 +1,7 @@
-import { readUserFile, writeFileAtomic } from "@retro/core";
+import { readUserFile } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
-import { defineTool, digestOf, hostPath, type Tool, z } from "@retro/mcp-kit";
-import { OVERWRITES, queue } from "./shared.js";
+import { defineTool, destination, digestOf, hostPath, type Tool, z } from "@retro/mcp-kit";
+import { OVERWRITES, overwrite, queue } from "./shared.js";
 
 const MAX_PUT_BYTES = 64 * 1024 * 1024;
 const common = {
@@ -20,11 +20,13 @@ export function fileTools(workbench: Workbench): Tool[] {
       title: "Get a file",
       description:
         "Copy a file from drive C to the host. The name CON gives the program's standard output so far.",
+      input: { ...common.input, overwrite },
       output: { ...copied, dropped: z.int().optional() },
-      async run({ dos_path, local_path }) {
+      async run({ dos_path, local_path, overwrite }) {
+        const file = await destination(local_path, overwrite);
         const { data, dropped } = await workbench.use((machine) => machine.readFile(dos_path));
-        await writeFileAtomic(hostPath(local_path), data);
-        return { dos_path, local_path: hostPath(local_path), ...digestOf(data), dropped };
+        await file.write(data);
+        return { dos_path, local_path: file.path, ...digestOf(data), dropped };
       },
     }),
     defineTool({

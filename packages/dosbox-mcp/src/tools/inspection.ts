@@ -1,7 +1,15 @@
-import { badArgument, parseHex, parseHexBytes, readUserFile, writeFileAtomic } from "@retro/core";
+import { badArgument, parseHex, parseHexBytes, readUserFile } from "@retro/core";
 import { SEARCH_SPACES, type Workbench } from "@retro/dos-debug";
-import { defineTool, hostPath, MAX_INLINE_BYTES, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
-import { address, extra, LOOKS, list, OVERWRITES, queue, registerFields } from "./shared.js";
+import {
+  defineTool,
+  destination,
+  hostPath,
+  MAX_INLINE_BYTES,
+  MAX_INLINE_ROWS,
+  type Tool,
+  z,
+} from "@retro/mcp-kit";
+import { address, extra, LOOKS, list, OVERWRITES, overwrite, queue, registerFields } from "./shared.js";
 
 const common = { group: "debug", queue };
 const MAX_TRANSFER = 16 * 1024 * 1024;
@@ -46,6 +54,7 @@ export function inspectionTools(workbench: Workbench): Tool[] {
         address,
         length: z.int().min(1).max(MAX_TRANSFER).default(128),
         path: z.string().min(1).optional().describe("Host file to write instead"),
+        overwrite,
       },
       output: {
         address: z.string(),
@@ -55,14 +64,15 @@ export function inspectionTools(workbench: Workbench): Tool[] {
         path: extra,
         note: extra,
       },
-      async run({ address, length: wanted, path }) {
+      async run({ address, length: wanted, path, overwrite }) {
+        const file = await destination(path, overwrite);
         const length = path ? wanted : Math.min(wanted, MAX_INLINE_BYTES);
         const { data, ...place } = await workbench.use(({ inspector }) =>
           inspector.readMemory(address, length),
         );
-        if (path) {
-          await writeFileAtomic(hostPath(path), data);
-          return { ...place, length, path: hostPath(path) };
+        if (file) {
+          await file.write(data);
+          return { ...place, length, path: file.path };
         }
         const ascii = length <= MAX_ASCII ? data.toString("latin1").replace(/[^ -~]/g, ".") : undefined;
         const note = length < wanted ? "Cut at 64 KB. Give path to get it all." : undefined;

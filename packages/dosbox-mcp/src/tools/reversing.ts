@@ -1,8 +1,8 @@
 import { extname } from "node:path";
-import { badArgument, joinNotes, readUserFile, writeFileAtomic } from "@retro/core";
+import { badArgument, type HostFile, joinNotes, readUserFile } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
-import { defineTool, hostPath, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
-import { ACTS, ADJUSTS, address, extra, list, oneOrMore, path, queue } from "./shared.js";
+import { defineTool, destination, hostPath, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
+import { ACTS, ADJUSTS, address, extra, list, oneOrMore, overwrite, path, queue } from "./shared.js";
 
 const common = { group: "debug", queue };
 const MAX_SYMBOL_FILE = 16 * 1024 * 1024;
@@ -48,6 +48,7 @@ export function reversingTools(workbench: Workbench): Tool[] {
         offset: z.int().min(0).optional(),
         limit: z.int().min(0).optional(),
         path: path.optional().describe("Write all rows to this .csv or .jsonl"),
+        overwrite,
         clear: z.boolean().optional().describe("Then empty the trace"),
       },
       output: {
@@ -60,17 +61,17 @@ export function reversingTools(workbench: Workbench): Tool[] {
         exported: extra,
         note: extra,
       },
-      run: ({ path, clear, ...request }) =>
+      run: ({ path, overwrite, clear, ...request }) =>
         workbench.use(async ({ traces, execution }) => {
           // Rows that came between reading and clearing would be lost unseen.
           if (clear && execution.state === "running") execution.requireStopped();
-          const exportTo = async (file: string) => {
-            const { data, ...report } = await traces.export(request, formatOf(file));
-            await writeFileAtomic(file, data);
-            return { ...report, path: file };
+          const exportTo = async (file: HostFile) => {
+            const { data, ...report } = await traces.export(request, formatOf(file.path));
+            await file.write(data);
+            return { ...report, path: file.path };
           };
           const report = await (path
-            ? exportTo(hostPath(path))
+            ? exportTo(await destination(path, overwrite))
             : traces.read({ ...request, limit: request.limit && Math.min(request.limit, MAX_INLINE_ROWS) }));
           if (clear) await traces.clear(report.id);
           return report;
@@ -89,6 +90,7 @@ export function reversingTools(workbench: Workbench): Tool[] {
         baseline: oneOrMore.optional().describe("Leave out what ran in these recordings"),
         limit: z.int().min(0).max(MAX_INLINE_ROWS).default(50),
         path: path.optional().describe("Write all of it as JSON"),
+        overwrite,
       },
       output: {
         name: z.string(),
@@ -100,18 +102,18 @@ export function reversingTools(workbench: Workbench): Tool[] {
         path: extra,
         note: extra,
       },
-      run: ({ action, name, baseline, limit, path }) =>
+      run: ({ action, name, baseline, limit, path, overwrite }) =>
         workbench.use(async ({ coverage }) => {
           if (action === "start") {
             if (baseline || path) throw badArgument("baseline and path go with stop or read.");
             return coverage.start(name);
           }
+          const file = await destination(path, overwrite);
           const report = await coverage[action]({
             name,
             baseline: baseline === undefined ? undefined : [baseline].flat(),
           });
-          const saved = path && hostPath(path);
-          if (saved) await writeFileAtomic(saved, `${JSON.stringify(report, undefined, 1)}\n`);
+          await file?.write(`${JSON.stringify(report, undefined, 1)}\n`);
           const { functions, ranges } = report;
           const cut =
             Math.max(functions.length, ranges.length) > limit &&
@@ -120,7 +122,7 @@ export function reversingTools(workbench: Workbench): Tool[] {
             ...report,
             functions: functions.slice(0, limit),
             ranges: ranges.slice(0, limit),
-            path: saved,
+            path: file?.path,
             note: joinNotes(cut, report.note),
           };
         }),

@@ -1,6 +1,5 @@
-import { writeFileAtomic } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
-import { defineImageTool, defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
+import { defineImageTool, defineTool, destination, type Tool, z } from "@retro/mcp-kit";
 import {
   ACTS,
   extra,
@@ -8,6 +7,7 @@ import {
   milliseconds,
   OVERWRITES,
   oneOrMore,
+  overwrite,
   queue,
   runState,
   timeout,
@@ -45,19 +45,19 @@ export function screenTools(workbench: Workbench): Tool[] {
         "A PNG of the display in any video mode (embedded: up to 800x600). It leaves registers and memory as they were.",
       group,
       hints: OVERWRITES,
-      input: { path: z.string().min(1).optional().describe("Also save it to this host file") },
-      run: ({ path }) =>
+      input: { path: z.string().min(1).optional().describe("Also save it to this host file"), overwrite },
+      run: ({ path, overwrite }) =>
         workbench.interject(async (machine) => {
+          const file = await destination(path, overwrite);
           const { png, ...size } = await machine.screenshot();
-          const saved = path && hostPath(path);
-          if (saved) await writeFileAtomic(saved, png);
+          await file?.write(png);
           return {
             png,
             facts: {
               ...size,
               mode: (await machine.screen()).mode,
               state: machine.execution.state,
-              path: saved,
+              path: file?.path,
             },
           };
         }),

@@ -1,7 +1,7 @@
-import { badArgument, parseHexBytes, readUserFile, writeFileAtomic } from "@retro/core";
+import { badArgument, parseHexBytes, readUserFile } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
-import { defineTool, hostPath, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
-import { ACTS, extra, milliseconds, path, queue, timeout } from "./shared.js";
+import { defineTool, destination, hostPath, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
+import { ACTS, extra, milliseconds, overwrite, path, queue, timeout } from "./shared.js";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const common = { group: "screen", hints: ACTS, queue };
@@ -51,20 +51,26 @@ export function serialTools(workbench: Workbench): Tool[] {
       name: "serial_read",
       title: "Read serial data",
       description: "Take what the program has sent to a COM port, waiting for some bytes or for text.",
-      input: { text: z.string().min(1).optional(), path: path.optional(), port, timeout: timeout.default(1) },
+      input: {
+        text: z.string().min(1).optional(),
+        path: path.optional(),
+        overwrite,
+        port,
+        timeout: timeout.default(1),
+      },
       output: { ...outcome, text: extra, data_hex: extra, matched: extra, path: extra },
-      run: ({ text: until, path, port, timeout }, { signal }) =>
+      run: ({ text: until, path, overwrite, port, timeout }, { signal }) =>
         workbench.use(async ({ serial }) => {
-          const file = path && hostPath(path);
+          const file = await destination(path, overwrite);
           const { data, text, ...rest } = await serial.read({
             port,
             until,
             limit: file ? MAX_FILE_BYTES : MAX_INLINE_BYTES,
-            store: file ? (bytes) => writeFileAtomic(file, bytes) : undefined,
+            store: file ? (bytes) => file.write(bytes) : undefined,
             signal,
             timeoutMs: milliseconds(timeout),
           });
-          return file ? { ...rest, path: file } : { ...rest, text, data_hex: data.toString("hex") };
+          return file ? { ...rest, path: file.path } : { ...rest, text, data_hex: data.toString("hex") };
         }),
     }),
   ];

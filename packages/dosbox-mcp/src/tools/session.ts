@@ -116,6 +116,7 @@ export function sessionTools(workbench: Workbench): Tool[] {
       input: {},
       output: { ended: z.boolean(), written_back: stopReport.written_back, note: stopReport.note },
       queue,
+      endsWaits: true,
       run: () => workbench.quit(),
     }),
   ];

@@ -1,6 +1,6 @@
 import { timeout as seconds, z } from "@retro/mcp-kit";
 
-export { ACTS, ADJUSTS, LOOKS, milliseconds, OVERWRITES, oneOrMore, path } from "@retro/mcp-kit";
+export { ACTS, ADJUSTS, LOOKS, milliseconds, OVERWRITES, oneOrMore, overwrite, path } from "@retro/mcp-kit";
 
 /** There is one machine. Tools that name no queue work during a wait. */
 export const queue = "machine";

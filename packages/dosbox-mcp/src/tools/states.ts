@@ -1,7 +1,7 @@
-import { readUserFile, writeFileAtomic } from "@retro/core";
+import { readUserFile } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
-import { defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
-import { extra, OVERWRITES, path, queue, stopReport } from "./shared.js";
+import { defineTool, destination, hostPath, type Tool, z } from "@retro/mcp-kit";
+import { extra, OVERWRITES, overwrite, path, queue, stopReport } from "./shared.js";
 
 const MAX_STATE_FILE = 512 * 1024 * 1024;
 const common = { group: "debug", hints: OVERWRITES, queue };
@@ -14,16 +14,13 @@ export function stateTools(workbench: Workbench): Tool[] {
       name: "state_save",
       title: "Save a state",
       description: "Keep the whole machine and drive C under a name, and in a file if path is given.",
-      input: { name, path: path.optional() },
+      input: { name, path: path.optional(), overwrite },
       output: { name: z.string(), bytes: z.int(), states: extra, path: extra },
-      run: ({ name, path }) =>
+      run: ({ name, path, overwrite }) =>
         workbench.use(async ({ states }) => {
-          const file = path && hostPath(path);
-          const { bytes } = await states.save(
-            name,
-            file ? (state) => writeFileAtomic(file, state) : undefined,
-          );
-          return { name, bytes, states: states.names, path: file };
+          const file = await destination(path, overwrite);
+          const { bytes } = await states.save(name, file ? (state) => file.write(state) : undefined);
+          return { name, bytes, states: states.names, path: file?.path };
         }),
     }),
     defineTool({

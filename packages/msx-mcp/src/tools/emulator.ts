@@ -162,6 +162,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       input: {},
       output: { ended: z.boolean(), detached: flag, note: text },
       queue,
+      endsWaits: true,
       run: () => local.shutdown(),
     }),
     defineTool({

@@ -1,5 +1,5 @@
-import { badArgument, hex, parseHexBytes, readUserFile, writeFileAtomic } from "@retro/core";
-import { defineTool, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
+import { badArgument, hex, parseHexBytes, readUserFile } from "@retro/core";
+import { defineTool, destination, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
 import {
   parseAddress,
   parseNumber,
@@ -10,7 +10,19 @@ import {
   writePort,
 } from "@retro/msx-machine";
 import type { Route } from "../route.js";
-import { ACTS, flag, LOOKS, number, OVERWRITES, onChannel, path, space, text, userPath } from "./shared.js";
+import {
+  ACTS,
+  flag,
+  LOOKS,
+  number,
+  OVERWRITES,
+  onChannel,
+  overwrite,
+  path,
+  space,
+  text,
+  userPath,
+} from "./shared.js";
 
 const LARGEST_SPACE = 0x20000;
 const slot = number.optional().describe("Such as 1 or 3-2. Default: as the CPU sees it");
@@ -38,25 +50,26 @@ export function memoryTools({ desk, channel, accessInput, use }: Route): Tool[] 
         address: number,
         length: z.int().min(1).max(LARGEST_SPACE),
         path: path.optional(),
+        overwrite,
         slot,
         ...accessInput,
       },
       output: { address: z.string(), length: z.int(), data_hex: text, path: text, note: text },
       async run({ space = "ram", length, ...given }, call) {
         const address = addressOf(given.address);
+        const file = await destination(given.path, given.overwrite, desk.settings.userRoot);
         const data = await use(
           (machine) => readMemory(machine, space, address, length, slotOf(given.slot)),
           call,
           given,
         );
-        const saved = userPath(desk, given.path);
-        if (saved) await writeFileAtomic(saved, data);
-        const shown = saved ? data : data.subarray(0, MAX_INLINE_BYTES);
+        await file?.write(data);
+        const shown = file ? data : data.subarray(0, MAX_INLINE_BYTES);
         return {
           address: hex(address, 4),
           length: shown.length,
-          data_hex: saved ? undefined : shown.toString("hex"),
-          path: saved,
+          data_hex: file ? undefined : shown.toString("hex"),
+          path: file?.path,
           note: shown.length < length ? "Cut at 64 KB. Give path to get it all." : undefined,
         };
       },

@@ -1,5 +1,4 @@
-import { writeFileAtomic } from "@retro/core";
-import { defineImageTool, defineTool, type Tool, z } from "@retro/mcp-kit";
+import { defineImageTool, defineTool, destination, type Tool, z } from "@retro/mcp-kit";
 import { readScreen, takeScreenshot, waitForText } from "@retro/msx-machine";
 import type { Route } from "../route.js";
 import {
@@ -8,10 +7,10 @@ import {
   OVERWRITES,
   onChannel,
   oneOrMore,
+  overwrite,
   path,
   screen,
   timeout,
-  userPath,
 } from "./shared.js";
 
 export function screenTools({ desk, channel, captureInput, aftermath, watch, drive }: Route): Tool[] {
@@ -40,13 +39,14 @@ export function screenTools({ desk, channel, captureInput, aftermath, watch, dri
           .optional()
           .describe('16 colours such as "707"'),
         path: path.optional().describe("Also save it here"),
+        overwrite,
         ...captureInput,
       },
-      async run({ path, ...options }, call) {
+      async run({ path, overwrite, ...options }, call) {
+        const file = await destination(path, overwrite, desk.settings.userRoot);
         const { png, ...facts } = await watch((machine) => takeScreenshot(machine, options), call, options);
-        const saved = userPath(desk, path);
-        if (saved) await writeFileAtomic(saved, png);
-        return { png, facts: { ...facts, path: saved } };
+        await file?.write(png);
+        return { png, facts: { ...facts, path: file?.path } };
       },
     }),
     defineTool({

@@ -9,6 +9,7 @@ export {
   OVERWRITES,
   object,
   oneOrMore,
+  overwrite,
   path,
   timeout,
 } from "@retro/mcp-kit";

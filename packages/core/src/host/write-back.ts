@@ -1,0 +1,47 @@
+import { lstat, realpath, stat } from "node:fs/promises";
+import { dirname, isAbsolute, relative, sep } from "node:path";
+import { digestOfContent, type FileContent, writeFileAtomic } from "../files.js";
+
+/** A guest's file on its way back to the host. */
+export interface Returned {
+  /** Its own place in the folder. */
+  path: string;
+  content: FileContent;
+  modified?: Date | undefined;
+  /** The SHA-256 of what the guest started from, or last wrote back. Absent for a new file. */
+  common?: string | undefined;
+}
+
+/**
+ * Writes a guest's file into the user's folder, and returns where it went: to its own place or, if the
+ * user has changed that file meanwhile, beside it as NAME.`tag`1, NAME.`tag`2 and so on. If a link would
+ * lead out of the folder, it writes nothing and returns undefined.
+ */
+export async function writeBackFile(
+  folder: string,
+  file: Returned,
+  tag: string,
+): Promise<string | undefined> {
+  const root = await realpath(folder).catch(() => undefined);
+  if (root === undefined || !(await liesInside(root, file.path))) return undefined;
+  const digest = await digestOfContent(file.content);
+  for (let copy = 0; ; copy++) {
+    const place = copy === 0 ? file.path : `${file.path}.${tag}${copy}`;
+    const entry = await (copy === 0 ? stat : lstat)(place).catch(() => undefined);
+    const present = entry?.isFile() && (await digestOfContent({ copyOf: place }));
+    if (present === digest) return place;
+    if (entry && !(copy === 0 && present === file.common)) continue;
+    await writeFileAtomic(place, file.content, file.modified);
+    return place;
+  }
+}
+
+async function liesInside(root: string, path: string): Promise<boolean> {
+  if (!(await lstat(path).catch(() => undefined)))
+    return path !== dirname(path) && liesInside(root, dirname(path));
+  // A link that leads nowhere has no real path.
+  const real = await realpath(path).catch(() => undefined);
+  if (real === undefined) return false;
+  const route = relative(root, real);
+  return route.split(sep)[0] !== ".." && !isAbsolute(route);
+}
