@@ -41,6 +41,7 @@ export { joinNotes } from "./notes.js";
 export { isPartialFile, partialFileName, removeAbandonedFiles } from "./partial-files.js";
 export { SerialQueue } from "./queue.js";
 export { type MemoryImage, MemorySearch, type SearchRequest, type SearchResult } from "./search.js";
+export { isSlip } from "./slip.js";
 export { writeOrHangUp } from "./streams.js";
 export { SymbolTable } from "./symbols.js";
 export { checkAwaitedTexts, findText } from "./text.js";

@@ -1,5 +1,7 @@
 import { RetroError } from "./errors.js";
 
+import { isSlip } from "./slip.js";
+
 const MAX_SUGGESTIONS = 5;
 
 /** Names for addresses. Of several names for one address, the first one added is shown. */
@@ -75,14 +77,4 @@ export class SymbolTable {
       .sort((a, b) => lengthGap(a) - lengthGap(b))
       .slice(0, MAX_SUGGESTIONS);
   }
-}
-
-/** Whether the names agree except for two neighbouring characters at most, and in half their length. */
-function isSlip(a: string, b: string): boolean {
-  const shorter = Math.min(a.length, b.length);
-  let same = 0;
-  while (same < shorter && a[same] === b[same]) same++;
-  for (let back = -1; same < shorter && a.at(back) === b.at(back); back--) same++;
-  const differing = Math.max(a.length, b.length) - same;
-  return differing <= 2 && differing <= same;
 }

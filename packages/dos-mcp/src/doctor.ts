@@ -29,13 +29,12 @@ export async function checkSetup(): Promise<Check[]> {
 }
 
 async function checkTargets(settings: Settings): Promise<Check[]> {
-  const shell = settings.targets.length === 0 && !settings.discovery;
-  const registry = await Registry.open(settings, { shell });
+  if (settings.targets.length === 0 && !settings.discovery)
+    return [{ name: "DOS machine", status: "optional", detail: "None is configured.", action: SET_UP }];
+  const registry = await Registry.open(settings, { shell: false });
   try {
     const known = await registry.list({ wholeRound: true });
     const checks = await Promise.all(known.map(greet));
-    if (shell)
-      checks.push({ name: "DOS machine", status: "optional", detail: "None is configured.", action: SET_UP });
     if (settings.discovery && !known.some(({ source }) => source === "discovery")) {
       checks.push({
         name: "discovery",
@@ -55,8 +54,6 @@ async function greet({ selector, source, machine }: KnownTarget): Promise<Check>
   const name = `target ${selector}`;
   try {
     const { identity, operatingSystem, agentVersion } = await machine.target.status();
-    if (source === "linux")
-      return { name, status: "ok", detail: `This computer's shell runs on ${operatingSystem}.` };
     const { fileRead, fileWrite } = await machine.target.capabilities();
     const files = access(fileRead, fileWrite);
     return {

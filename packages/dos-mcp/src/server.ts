@@ -14,7 +14,12 @@ const INSTRUCTIONS = `Sees and drives real DOS machines over the network. Start 
 At a prompt use dos_run_command. Inside a program use dos_send_keys and dos_wait_for, which return the screen.
 Use dos_capture_graphics only in a graphics mode. File paths are relative to the agent's root, not to the prompt's folder.
 After an outcome-unknown error, look at the machine before you repeat anything.
-The target "local" is this computer's own shell: it is not DOS, and no sandbox.`;
+The target "local", if there is one, is this computer's own shell: it is not DOS, and no sandbox.`;
+
+const VARIABLES = [
+  ...["TARGET", "TARGETS", "PASSWORD", "KEY", "TIMEOUT", "DISCOVERY", "DISCOVERY_HOST", "DISCOVERY_PORT"],
+  ...["ALLOW_FILE_READ", "ALLOW_FILE_WRITE", "ROOT", "SHELL"],
+].map((name) => `DOS_MCP_${name}`);
 
 /** The `DOS_MCP_` variables are read when it starts to serve. */
 export function dosServer(): ServerDefinition {
@@ -36,26 +41,21 @@ export function dosServer(): ServerDefinition {
       description: "list the tools under DOS MCP's names, such as dos.get_status",
       of: (name) => name.replace("_", "."),
     },
+    variables: { names: VARIABLES },
     subcommands: [firmwareCommand],
     startup: defineStartup({
       flags: {
-        localShell: z
-          .boolean()
-          .default(false)
-          .describe(
-            "offer this computer's shell as the target local, also over HTTP or beside other targets",
-          ),
+        localShell: z.boolean().default(false).describe("offer this computer's shell as the target local"),
       },
-      async run({ localShell }, transport) {
+      async run({ localShell: shell }) {
         const settings = readSettings();
         const unconfigured = settings.targets.length === 0 && !settings.discovery;
-        const shell = localShell || (unconfigured && transport === "stdio");
         registry = await Registry.open(settings, { shell });
         for (const warning of settings.warnings) console.error(`warning: ${warning}`);
         if (shell) console.error(`warning: ${SHELL_WARNING}`);
         else if (unconfigured)
           console.error(
-            "warning: There is no target. Set DOS_MCP_TARGET or DOS_MCP_DISCOVERY, or add --local-shell.",
+            "warning: No machine is configured. Set DOS_MCP_TARGET or DOS_MCP_DISCOVERY, or add --local-shell.",
           );
       },
     }),

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startSimulator } from "@retro/dos-machine";
@@ -16,7 +16,7 @@ const FILES = { DOS_MCP_ALLOW_FILE_READ: "1", DOS_MCP_ALLOW_FILE_WRITE: "1" };
 function environment(variables: Record<string, string> = {}): Record<string, string | undefined> {
   const cleared = Object.entries(process.env).map(([name, value]) => [
     name,
-    name.startsWith("DOS_MCP_") ? undefined : value,
+    /^DOS_MCP_(?!STATE_DIR)/.test(name) ? undefined : value,
   ]);
   return { ...Object.fromEntries(cleared), ...variables };
 }
@@ -37,11 +37,23 @@ async function simulator(key: Buffer): Promise<string> {
   return `${address.host}:${address.port}`;
 }
 
-describe("with no target", () => {
+test("this computer's shell is not offered unasked, and a misspelt variable is reported", async () => {
+  const client = await serve({ DOS_MCP_HOST: "192.0.2.1", DOS_MCP_PASWORD: "quince" });
+  expect((await client.call("dos_list_targets")).targets).toEqual([]);
+  await expect(client.call("dos_run_command", { command: "id" })).rejects.toThrow("No machine is configured");
+  await expect.poll(() => client.stderr()).toMatch(/ignores the variable DOS_MCP_HOST.*DOS_MCP_TARGET/);
+  expect(client.mcp.getInstructions()).toContain("DOS_MCP_PASWORD. Did you mean DOS_MCP_PASSWORD?");
+  expect(client.stderr() + client.mcp.getInstructions()).not.toContain("quince");
+});
+
+describe("with --local-shell", () => {
   const root = temporaryFolder(afterAll);
   let client: TestClient;
   beforeAll(async () => {
-    client = await startServer(SERVER, { env: environment({ ...FILES, DOS_MCP_ROOT: root }) });
+    client = await startServer(SERVER, {
+      env: environment({ ...FILES, DOS_MCP_ROOT: root }),
+      args: ["--local-shell"],
+    });
     return () => client.close();
   });
 
@@ -88,6 +100,47 @@ describe("with no target", () => {
     const local_path = join(root, "new folder", "é");
     await client.call("dos_download_file", { path: "BIG", local_path });
     expect((await readFile(local_path)).equals(data)).toBe(true);
+  });
+
+  test("a download replaces a host file only if it is this server's own, or with overwrite", async () => {
+    const local_path = join(root, "NOTES.TXT");
+    await writeFile(local_path, "mine");
+    await writeFile(join(root, "NEW"), "new");
+    await expect(client.call("dos_download_file", { path: "NEW", local_path })).rejects.toThrow("(exists)");
+    await expect(client.call("dos_capture_graphics", { local_path })).rejects.toThrow("(exists)");
+    await expect(client.call("dos_capture_graphics", { local_path, raw: "true" })).rejects.toThrow(
+      "(exists)",
+    );
+    expect(await readFile(local_path, "utf8")).toBe("mine");
+    await client.call("dos_download_file", { path: "NEW", local_path, overwrite: true });
+    await client.call("dos_download_file", { path: "NEW", local_path });
+    expect(await readFile(local_path, "utf8")).toBe("new");
+  });
+
+  test("results fit a client unless more is asked for, and a long list comes whole in pages", async () => {
+    await writeFile(join(root, "64K"), Buffer.alloc(65_536));
+    await expect(client.call("dos_download_file", { path: "64K" })).rejects.toThrow("max_bytes");
+    expect((await client.call("dos_download_file", { path: "64K", max_bytes: 65_536 })).size).toBe(65_536);
+    await mkdir(join(root, "MANY"));
+    for (let index = 0; index < 700; index++) await writeFile(join(root, "MANY", `F${index}`), "");
+    const first = await client.call("dos_list_files", { path: "MANY" });
+    expect(JSON.stringify(first).length).toBeLessThan(40_000);
+    const rest = await client.call("dos_list_files", {
+      path: "MANY",
+      offset: /offset (\d+)/.exec(`${first.note}`)?.[1],
+    });
+    expect([first.entries, rest.entries].flat()).toHaveLength(700);
+    const long = await client.call("dos_run_command", { command: "seq -f %070g 900" });
+    expect(long).toMatchObject({ output: expect.stringMatching(/0900$/), truncated: true });
+    expect(JSON.stringify(long).length).toBeLessThan(40_000);
+  });
+
+  test("a request past the limit is refused, and the server lives on", async () => {
+    const content_base64 = Buffer.alloc(8 * 1024 * 1024).toString("base64");
+    await expect(client.call("dos_upload_file", { path: "HUGE", content_base64 })).rejects.toThrow(
+      "too-large",
+    );
+    expect((await client.call("dos_list_targets")).targets).toHaveLength(1);
   });
 
   test("files stay inside the root", async () => {

@@ -40,6 +40,7 @@ export function dosboxServer(): ServerDefinition {
     tools: subjects.flatMap((tools) => tools(workbench)),
     prompts,
     manual: { folder: new URL("manual", import.meta.url), searchTool: "docs_search" },
+    variables: { names: ["DOSBOX_X_BIN"] },
     doctor: checkBackends,
     async shutdown() {
       await workbench.quit();

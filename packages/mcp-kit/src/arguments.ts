@@ -1,5 +1,7 @@
 import { badArgument } from "@retro/core";
 import { type ZodRawShape, z } from "zod";
+import { toJsonSchema } from "./json-schema.js";
+import { understand } from "./understand.js";
 
 const MAX_COMPLAINTS = 5;
 const MAX_QUOTED_LENGTH = 40;
@@ -15,7 +17,10 @@ export function parseArguments<Input extends ZodRawShape>(
     const field = schema.shape[name];
     return !(value === null && field && z.safeParse(field, undefined).success);
   });
-  const parsed = schema.safeParse(Object.fromEntries(present), { reportInput: true });
+  const values = Object.fromEntries(present);
+  const asGiven = schema.safeParse(values);
+  if (asGiven.success) return asGiven.data;
+  const parsed = schema.safeParse(understand(toJsonSchema(schema, "input"), values), { reportInput: true });
   if (parsed.success) return parsed.data;
   throw badArgument(parsed.error.issues.slice(0, MAX_COMPLAINTS).map(complain).join(" "));
 }

@@ -4,6 +4,8 @@ import { groupsOf } from "./catalog.js";
 import type { ServerDefinition } from "./definition.js";
 import { addFields } from "./flags.js";
 import type { HttpOptions } from "./http/server.js";
+import { TOKEN } from "./http/token.js";
+import { prefixOf } from "./variables.js";
 
 export type Invocation =
   | { action: "doctor"; json: boolean }
@@ -26,7 +28,7 @@ interface Flags extends HttpOptions {
 export function parseCommandLine(definition: ServerDefinition, argv: readonly string[]): Invocation {
   const { command, description, version, aliases, startup, subcommands = [] } = definition;
   const groups = groupsOf(definition.tools);
-  const tokenVariable = `${command.toUpperCase().replace(/\W/g, "_")}_TOKEN`;
+  const tokenVariable = `${prefixOf(command)}TOKEN`;
   let invocation: Invocation | undefined;
 
   const program = new Command(command)
@@ -35,7 +37,11 @@ export function parseCommandLine(definition: ServerDefinition, argv: readonly st
     .option("--transport <name>", "stdio, or http for Streamable HTTP at /mcp", parseTransport, "stdio")
     .option("--host <address>", "loopback address for HTTP", parseHost, "127.0.0.1")
     .option("--port <number>", "port for HTTP; 0 takes a free one", parsePort, 8000)
-    .addOption(new Option("--token <secret>", "bearer token that HTTP clients must send").env(tokenVariable))
+    .addOption(
+      new Option("--token <secret>", "bearer token for HTTP, in place of the one that the server keeps").env(
+        tokenVariable,
+      ),
+    )
     .option(
       "--tools <groups>",
       "offer only these groups, separated by commas",
@@ -86,8 +92,8 @@ function httpOptions(program: Command): HttpOptions | undefined {
     if (stray) program.error(`error: --${stray} needs --transport http.`);
     return undefined;
   }
-  // An empty token is usually an unset shell variable, and must not leave the server open.
-  if (token !== undefined && !/^[!-~]+$/.test(token)) {
+  // An empty token is usually an unset shell variable.
+  if (token !== undefined && !TOKEN.test(token)) {
     program.error("error: The token must be one or more printable ASCII characters, without spaces.");
   }
   return { host, port, token };

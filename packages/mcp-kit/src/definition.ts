@@ -46,6 +46,13 @@ export interface ServerDefinition {
   tools: readonly Tool[];
   prompts: readonly Prompt[];
   manual: ManualDefinition;
+  /** Where the HTTP token is kept. Default: `stateFolderOf(command)`. */
+  stateFolder?: string;
+  /**
+   * The variables that it reads beside `COMMAND_TOKEN` and `COMMAND_STATE_DIR`, and the prefixes that are
+   * its own beside `COMMAND_`. A variable that only looks like one of them is reported.
+   */
+  variables?: { names: readonly string[]; prefixes?: readonly string[] };
   aliases?: ToolAliases;
   subcommands?: readonly Subcommand[];
   startup?: Startup;

@@ -13,6 +13,8 @@ export interface ToolRequest {
 /** For calls that take turns, and again for those that do not, so that a full queue never shuts out a pause. */
 const MAX_CALLS = 256;
 
+const MAX_ERROR_CHARS = 8000;
+
 /** A step that was sent just before a quit still gets its answer. */
 const GRACE_MS = 250;
 
@@ -115,11 +117,17 @@ function toResult(outcome: Outcome): CallToolResult {
   };
 }
 
+/** A message may quote a long argument, or an emulator's long answer. */
+function shortened(message: string): string {
+  const half = MAX_ERROR_CHARS / 2;
+  return message.length > MAX_ERROR_CHARS ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;
+}
+
 function toFailure(tool: Tool, error: unknown, signal: AbortSignal): CallToolResult {
   const failure = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
-  if (error instanceof RetroError) return failure(`${error.message} (${error.code})`);
+  if (error instanceof RetroError) return failure(`${shortened(error.message)} (${error.code})`);
   // Node's own functions answer an abort with this error, which is no fault of ours.
   const aborted = signal.aborted && error instanceof Error && error.name === "AbortError";
   if (!aborted) console.error(`Internal error in ${tool.name}:`, error);
-  return failure(`Internal error in ${tool.name}: ${messageOf(error)} (internal)`);
+  return failure(`Internal error in ${tool.name}: ${shortened(messageOf(error))} (internal)`);
 }

@@ -1,9 +1,13 @@
 import type { Check, ServerDefinition } from "./definition.js";
+import { misspeltVariables } from "./variables.js";
 
 /** Prints the server's checks and returns the exit status. */
 export async function runDoctor(definition: ServerDefinition, json: boolean): Promise<number> {
   const { command, version } = definition;
-  const checks = await definition.doctor();
+  const misspelt = misspeltVariables(definition).map(
+    (detail): Check => ({ name: "variable", status: "optional", detail }),
+  );
+  const checks = [...misspelt, ...(await definition.doctor())];
   const ok = checks.every(({ status }) => status !== "missing");
   if (json) console.log(JSON.stringify({ command, version, ok, checks }, undefined, 2));
   else console.log([`${command} ${version}`, ...tabulate(checks)].join("\n"));

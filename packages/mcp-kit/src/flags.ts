@@ -1,4 +1,3 @@
-import { parseMarkedHex } from "@retro/core";
 import { type Command, Option } from "commander";
 import type { z } from "zod";
 import { type JsonSchema, toJsonSchema } from "./json-schema.js";
@@ -17,7 +16,7 @@ export function addFields(
   for (const name of operands) {
     const field = fieldOf(name);
     const syntax = required.includes(name) ? `<${dashed(name)}>` : `[${dashed(name)}]`;
-    command.argument(syntax, describe(field), (text) => interpret(field, text));
+    command.argument(syntax, describe(field));
   }
   const flags = Object.keys(properties).filter((name) => !operands.includes(name));
   for (const name of flags) {
@@ -25,9 +24,7 @@ export function addFields(
     const option =
       field.type === "boolean"
         ? new Option(`--${dashed(name)}`, field.description)
-        : new Option(`--${dashed(name)} <value>`, describe(field)).argParser((text) =>
-            interpret(field, text),
-          );
+        : new Option(`--${dashed(name)} <value>`, describe(field));
     command.addOption(option.makeOptionMandatory(required.includes(name)));
   }
   return () =>
@@ -44,11 +41,4 @@ function dashed(name: string): string {
 function describe(field: JsonSchema): string {
   const notes = [field.enum?.join(", "), "default" in field && `default: ${field.default}`].filter(Boolean);
   return [field.description, notes.length > 0 && `(${notes.join("; ")})`].filter(Boolean).join(" ");
-}
-
-/** Text that does not fit is left as it is, for the schema to refuse. */
-function interpret(field: JsonSchema, text: string): unknown {
-  if (field.enum) return field.enum.find((each) => `${each}`.toLowerCase() === text.toLowerCase()) ?? text;
-  if (field.type !== "integer") return text;
-  return /^\d+$/.test(text) ? Number(text) : (parseMarkedHex(text) ?? text);
 }

@@ -3,6 +3,7 @@ export { z } from "zod";
 export { defineStartup, defineSubcommand, type Startup, type Subcommand } from "./commands.js";
 export type { Check, Prompt, ServerDefinition } from "./definition.js";
 export { digestOf } from "./digest.js";
+export { countFitting } from "./fit.js";
 export { ACTS, ADJUSTS, LOOKS, OVERWRITES } from "./hints.js";
 export { destination, hostPath } from "./host-path.js";
 export { MAX_INLINE_BYTES, MAX_INLINE_ROWS } from "./limits.js";

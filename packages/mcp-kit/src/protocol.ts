@@ -15,9 +15,11 @@ import { quote, refuseUnknown } from "./arguments.js";
 import type { Prompt, ServerDefinition } from "./definition.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { toJsonSchema } from "./json-schema.js";
+import { MAX_UNCUT_CHARS } from "./limits.js";
 import { listResources, readResource } from "./manual/resources.js";
 import type { ProgressReport } from "./progress.js";
 import type { Tool } from "./tool.js";
+import { misspeltVariables } from "./variables.js";
 
 const RESOURCE_NOT_FOUND = -32002;
 
@@ -58,7 +60,8 @@ export function createSession(service: Service): Server {
   const server = new Server(
     { name: command, version, description },
     {
-      instructions,
+      // A log is easily overlooked, and a model can tell its user.
+      instructions: [instructions, ...misspeltVariables(service.definition)].join("\n"),
       capabilities: { tools: {}, prompts: {}, resources: {} },
       jsonSchemaValidator: NO_ELICITATION,
     },
@@ -96,7 +99,7 @@ function findTool(tools: readonly Tool[], wanted: string, { aliases }: ServerDef
   return tools.find(({ name }) => name === wanted || aliases?.of(name) === wanted);
 }
 
-function describeTool({ name, title, description, hints, input, output }: Tool): object {
+function describeTool({ name, title, description, hints, input, output, canBeUncut }: Tool): object {
   return {
     name,
     title,
@@ -109,6 +112,7 @@ function describeTool({ name, title, description, hints, input, output }: Tool):
       idempotentHint: hints.idempotent,
       openWorldHint: hints.openWorld,
     },
+    _meta: canBeUncut ? { "anthropic/maxResultSizeChars": MAX_UNCUT_CHARS } : undefined,
   };
 }
 

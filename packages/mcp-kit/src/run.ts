@@ -5,6 +5,7 @@ import type { ServerDefinition } from "./definition.js";
 import { Dispatcher } from "./dispatcher.js";
 import { runDoctor } from "./doctor.js";
 import type { Endpoint, Service } from "./protocol.js";
+import { misspeltVariables } from "./variables.js";
 
 // Together less than the 4 s that SDK clients allow between closing stdin and SIGKILL.
 const UNWIND_MS = 500;
@@ -51,6 +52,7 @@ async function serve(
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
   // A closed log must not end the server before its machines are put away.
   process.stderr.on("error", () => {});
+  for (const warning of misspeltVariables(service.definition)) console.error(`warning: ${warning}`);
   await service.definition.startup?.run(flags, http ? "http" : "stdio");
   endpoint = http
     ? await (await import("./http/server.js")).serveHttp(service, http)

@@ -1,5 +1,6 @@
 import { type ZodRawShape, z } from "zod";
 import { parseArguments } from "./arguments.js";
+import { fitResult } from "./fit.js";
 
 export interface Hints {
   readOnly: boolean;
@@ -34,6 +35,8 @@ interface Definition<Input extends ZodRawShape, Result> extends Description {
   queue?: string | ((args: Arguments<Input>) => string | undefined);
   /** For a tool that ends the machine: the calls before it in its queue that have a `timeout` are cut short. */
   endsWaits?: boolean;
+  /** Whether the caller asked for an exact amount, so that a long result is not cut to suit clients. */
+  uncut?: true | ((args: Arguments<Input>) => boolean);
   run(args: Arguments<Input>, call: Call): Result | Promise<Result>;
 }
 
@@ -52,6 +55,7 @@ interface Job {
 
 export interface Tool extends Readonly<Description> {
   readonly endsWaits: boolean;
+  readonly canBeUncut: boolean;
   readonly input: z.ZodObject;
   /** Absent from a tool that returns an image. */
   readonly output: z.ZodObject | undefined;
@@ -66,7 +70,11 @@ export function defineTool<
   const Result extends DeepReadonly<z.input<z.ZodObject<Output>>>,
 >(definition: Definition<Input, Result> & { output: Output }): Tool {
   const output = z.object(definition.output);
-  return eraseTypes(definition, output, (result) => ({ fields: checkResult(output, result) }));
+  const { uncut } = definition;
+  return eraseTypes(definition, output, (result, args) => {
+    const fields = checkResult(output, result);
+    return { fields: uncut === true || uncut?.(args) ? fields : fitResult(fields) };
+  });
 }
 
 /** It has no structured result, because clients that find one drop the image. */
@@ -84,7 +92,7 @@ function checkResult(output: z.ZodObject, result: unknown): Record<string, unkno
 function eraseTypes<Input extends ZodRawShape, Result>(
   definition: Definition<Input, Result>,
   output: z.ZodObject | undefined,
-  toOutcome: (result: Result) => Outcome,
+  toOutcome: (result: Result, args: Arguments<Input>) => Outcome,
 ): Tool {
   const { name, title, description, group, hints, queue, endsWaits = false } = definition;
   const input = z.object(definition.input);
@@ -95,13 +103,14 @@ function eraseTypes<Input extends ZodRawShape, Result>(
     group,
     hints,
     endsWaits,
+    canBeUncut: definition.uncut !== undefined,
     input,
     output,
     prepare(given) {
       const args = parseArguments(name, input, given);
       return {
         queue: typeof queue === "function" ? queue(args) : queue,
-        run: async (call) => toOutcome(await definition.run(args, call)),
+        run: async (call) => toOutcome(await definition.run(args, call), args),
       };
     },
   };

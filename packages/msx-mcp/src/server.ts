@@ -26,6 +26,13 @@ An address is a JSON number, a hex string (C000, 0xC000, C000h, &HC000) or a loa
 The type tools feed the BIOS's key buffer. Games read the hardware, so use msx_local_input, best with the CPU paused: it then runs exactly that many frames.
 A result has a stop field when the CPU is stopped. Prefer screen to screenshot in text modes.`;
 
+const VARIABLES = [
+  ...["USER_ROOT", "STATE_DIR", "OPENMSX_HOME", "OPENMSX_CONFIG_MODE", "AGENT_KEY", "DOS_HDD"],
+  ...["CBIOS_MACHINE", "BASIC_MACHINE", "MSX2PLUS_MACHINE", "DISK_EXTENSION", "DOS_EXTENSION"],
+]
+  .map((name) => `MSX_AI_${name}`)
+  .concat("OPENMSX_BIN");
+
 export function msxServer(): ServerDefinition {
   const desk = new Desk();
   const onEveryChannel = [screenTools, keyboardTools, memoryTools];
@@ -49,6 +56,8 @@ export function msxServer(): ServerDefinition {
       searchTool: "msx_docs_search",
       aliasSchemes: ["msx-ai"],
     },
+    stateFolder: desk.settings.stateFolder,
+    variables: { names: VARIABLES, prefixes: ["MSX_AI_"] },
     subcommands: [firmwareCommand],
     doctor: () => checksOf(desk.settings),
     shutdown: () => desk.close(),

@@ -2,6 +2,7 @@ import { badArgument, hasCode, messageOf, RetroError, readUserFile } from "@retr
 import { MAX_FILE_BYTES } from "@retro/dos-udp";
 import {
   ADJUSTS,
+  countFitting,
   defineTool,
   destination,
   digestOf,
@@ -16,6 +17,9 @@ import {
   z,
 } from "@retro/mcp-kit";
 import { localPath, type Machines, note, onMachine, remote, target } from "./shared.js";
+
+/** As Base64, this fits every client. */
+const USUAL_INLINE_BYTES = 28 * 1024;
 
 const group = "files";
 const path = z.string().max(1024);
@@ -40,12 +44,19 @@ export function fileTools(machines: Machines): Tool[] {
       name: "dos_download_file",
       title: "Download a file",
       description:
-        "Copy a file to local_path on the host, or return up to 64 KB inline. path is relative to the agent's root, or like C:\\DIR\\A.TXT if that is ALL.",
+        "Copy a file to local_path on the host, or return up to max_bytes inline. path is relative to the agent's root, or like C:\\DIR\\A.TXT if that is ALL.",
       group,
       hints: remote(OVERWRITES),
-      input: { target, path, local_path: localPath, overwrite },
+      input: {
+        target,
+        path,
+        local_path: localPath,
+        overwrite,
+        max_bytes: z.int().min(0).max(MAX_INLINE_BYTES).default(USUAL_INLINE_BYTES),
+      },
+      uncut: true,
       output: { ...copied, content_base64: z.string().optional(), local_path: z.string().optional() },
-      run: onMachine(machines, async (machine, { path, local_path, overwrite }, call) => {
+      run: onMachine(machines, async (machine, { path, local_path, overwrite, max_bytes }, call) => {
         if (local_path !== undefined) {
           const file = await destination(local_path, overwrite);
           const data = await machine.readFile(path, call);
@@ -53,13 +64,13 @@ export function fileTools(machines: Machines): Tool[] {
           return { path, ...digestOf(data), local_path: file.path };
         }
         const data = await machine
-          .readFile(path, { ...call, maxBytes: MAX_INLINE_BYTES })
+          .readFile(path, { ...call, maxBytes: max_bytes })
           .catch((cause: unknown) => {
             if (!hasCode(cause, "too-large")) throw cause;
             throw new RetroError(
               "too-large",
               "caller",
-              `${messageOf(cause)} Give local_path for a larger one.`,
+              `${messageOf(cause)} Give local_path, or max_bytes up to ${MAX_INLINE_BYTES}.`,
               { cause },
             );
           });
@@ -97,7 +108,7 @@ export function fileTools(machines: Machines): Tool[] {
       output: { entries: z.array(object), total: z.int(), note },
       run: onMachine(machines, async (machine, { path, offset }, call) => {
         const all = await machine.listFiles(path, call);
-        const end = offset + MAX_INLINE_ROWS;
+        const end = offset + countFitting(all.slice(offset, offset + MAX_INLINE_ROWS));
         const note = end < all.length ? `The list is cut. Give offset ${end} for more.` : undefined;
         return { entries: all.slice(offset, end), total: all.length, note };
       }),

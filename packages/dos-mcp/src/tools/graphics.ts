@@ -69,6 +69,7 @@ export function graphicsTools(machines: Machines): Tool[] {
   const [text, count] = [z.string(), z.int()];
   const raw = defineTool({
     ...description,
+    uncut: true,
     output: {
       ...{ kind: text, adapter: text, layout: text, video_mode: count, width: count, height: count },
       ...{ planes: count, bytes_per_plane: count, size: count, crc32: text },
@@ -87,5 +88,11 @@ export function graphicsTools(machines: Machines): Tool[] {
     }),
   });
   // It is listed without an output schema, because a client that finds one drops the image.
-  return [{ ...picture, prepare: (args) => (args.raw === true ? raw : picture).prepare(args) }];
+  return [
+    {
+      ...picture,
+      canBeUncut: true,
+      prepare: (args) => (/^\s*true\s*$/i.test(`${args.raw}`) ? raw : picture).prepare(args),
+    },
+  ];
 }

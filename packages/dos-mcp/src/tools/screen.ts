@@ -2,9 +2,9 @@ import { badArgument, joinNotes } from "@retro/core";
 import type { Awaited, Screen } from "@retro/dos-machine";
 import {
   ACTS,
+  countFitting,
   defineTool,
   LOOKS,
-  MAX_INLINE_BYTES,
   MAX_INLINE_ROWS,
   milliseconds,
   object,
@@ -38,7 +38,7 @@ function chooseAwaited(text: string | string[] | undefined, until: "change" | "s
 /** The end of the output is the part that says how it went. */
 function lastOf(output: string): string {
   const lines = output.split("\n").slice(-MAX_INLINE_ROWS).join("\n");
-  return Buffer.from(lines).subarray(-MAX_INLINE_BYTES).toString();
+  return lines.slice(lines.length - countFitting([...lines].reverse().join("")));
 }
 
 export function screenTools(machines: Machines): Tool[] {

@@ -56,6 +56,7 @@ export function inspectionTools(workbench: Workbench): Tool[] {
         path: z.string().min(1).optional().describe("Host file to write instead"),
         overwrite,
       },
+      uncut: true,
       output: {
         address: z.string(),
         length: z.int(),
@@ -112,6 +113,7 @@ export function inspectionTools(workbench: Workbench): Tool[] {
         count,
         bits: z.literal([16, 32]).optional().describe("Default: that of the running code"),
       },
+      uncut: true,
       output: { instructions: list },
       run: ({ address, count, bits }) =>
         workbench.use(async ({ inspector }) => ({

@@ -51,6 +51,7 @@ export function reversingTools(workbench: Workbench): Tool[] {
         overwrite,
         clear: z.boolean().optional().describe("Then empty the trace"),
       },
+      uncut: ({ limit, clear }) => limit !== undefined || clear === true,
       output: {
         id: extra,
         columns: extra,

@@ -4,6 +4,8 @@ import { defineTool, destination, hostPath, MAX_INLINE_BYTES, type Tool, z } fro
 import { ACTS, extra, milliseconds, overwrite, path, queue, timeout } from "./shared.js";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
+/** As text and hex, this fits every client. */
+const USUAL_INLINE_BYTES = 4096;
 const common = { group: "screen", hints: ACTS, queue };
 const port = z.int().default(1).describe("1 is COM1");
 const line = z.boolean().optional();
@@ -55,17 +57,25 @@ export function serialTools(workbench: Workbench): Tool[] {
         text: z.string().min(1).optional(),
         path: path.optional(),
         overwrite,
+        length: z
+          .int()
+          .min(1)
+          .max(MAX_INLINE_BYTES)
+          .optional()
+          .describe("The most to take; default 4096 inline"),
         port,
         timeout: timeout.default(1),
       },
+      // What is taken from the port cannot be read again.
+      uncut: true,
       output: { ...outcome, text: extra, data_hex: extra, matched: extra, path: extra },
-      run: ({ text: until, path, overwrite, port, timeout }, { signal }) =>
+      run: ({ text: until, path, overwrite, length, port, timeout }, { signal }) =>
         workbench.use(async ({ serial }) => {
           const file = await destination(path, overwrite);
           const { data, text, ...rest } = await serial.read({
             port,
             until,
-            limit: file ? MAX_FILE_BYTES : MAX_INLINE_BYTES,
+            limit: length ?? (file ? MAX_FILE_BYTES : USUAL_INLINE_BYTES),
             store: file ? (bytes) => file.write(bytes) : undefined,
             signal,
             timeoutMs: milliseconds(timeout),

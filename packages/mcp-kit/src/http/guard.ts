@@ -7,12 +7,12 @@ export interface Refusal {
 }
 
 /** Why a request may not pass, if it may not. */
-export function checkAccess(headers: IncomingHttpHeaders, token: string | undefined): Refusal | undefined {
+export function checkAccess(headers: IncomingHttpHeaders, token: string): Refusal | undefined {
   const foreign = checkSite(headers);
   if (foreign) return { status: 403, message: foreign };
 
   const offered = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
-  if (token !== undefined && !matchesToken(offered, token)) {
+  if (!matchesToken(offered, token)) {
     return { status: 401, message: "Send the server's token in the header Authorization: Bearer TOKEN." };
   }
   return undefined;

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { hasCode, messageOf, RetroError } from "@retro/core";
+import { hasCode, messageOf, RetroError, stateFolderOf } from "@retro/core";
 import type { Endpoint, Service } from "../protocol.js";
 import { checkAccess, refuse } from "./guard.js";
 import { Sessions } from "./sessions.js";
+import { adviseOnToken, storedToken } from "./token.js";
 
 /** Enough for every call that may be unfinished, and an event stream for each session. */
 const MAX_CONNECTIONS = 640;
@@ -11,10 +12,15 @@ const MAX_CONNECTIONS = 640;
 export interface HttpOptions {
   host: string;
   port: number;
+  /** Without one, the server makes its own. */
   token: string | undefined;
 }
 
-export async function serveHttp(service: Service, { host, port, token }: HttpOptions): Promise<Endpoint> {
+export async function serveHttp(service: Service, options: HttpOptions): Promise<Endpoint> {
+  const { host, port } = options;
+  const { command, stateFolder = stateFolderOf(command) } = service.definition;
+  const { token, file } =
+    options.token === undefined ? await storedToken(stateFolder) : { token: options.token, file: undefined };
   const sessions = new Sessions(service);
   const server = createServer((request, response) => {
     const refusal = checkAccess(request.headers, token);
@@ -39,7 +45,9 @@ export async function serveHttp(service: Service, { host, port, token }: HttpOpt
   }
   const address = server.address();
   const authority = `${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`;
-  console.error(`${service.definition.command} is listening on http://${authority}/mcp`);
+  console.error(
+    `${command} is listening on http://${authority}/mcp${file ? `\n${adviseOnToken(file)}` : ""}`,
+  );
 
   return {
     async close() {

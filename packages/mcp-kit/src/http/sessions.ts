@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { CancelledNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { MAX_MESSAGE_BYTES } from "../limits.js";
 import { createSession, type Service } from "../protocol.js";
 import { refuse } from "./guard.js";
 
 const MAX_SESSIONS = 64;
 const IDLE_MS = 30 * 60_000;
-const MAX_BODY_BYTES = 10 * 1024 * 1024;
 
 interface Session {
   transport: StreamableHTTPServerTransport;
@@ -53,7 +53,7 @@ export class Sessions {
   async #create(id: string): Promise<Session> {
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: () => id,
-      maxRequestBodySize: MAX_BODY_BYTES,
+      maxRequestBodySize: MAX_MESSAGE_BYTES,
       onsessioninitialized: () => this.#admit(id, session),
     });
     const session: Session = { transport, open: 0 };

@@ -127,6 +127,7 @@ export function agentTools(desk: Desk): Tool[] {
       title: "Disassemble",
       description: "Z80 instructions from an address.",
       input: { address: number, count: z.int().min(1).max(MAX_INLINE_ROWS).default(16) },
+      uncut: true,
       output: { instructions: z.array(object), next_address: z.string() },
       run({ address, count }, { signal }) {
         const { symbols } = desk;

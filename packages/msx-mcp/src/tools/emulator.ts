@@ -1,4 +1,4 @@
-import { defineTool, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
+import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import { CONFIG_MODES, type Desk, diagnose, PROFILES, readScreen } from "@retro/msx-machine";
 import { driveLocal } from "../route.js";
 import {
@@ -182,12 +182,9 @@ export function emulatorTools(desk: Desk): Tool[] {
       output: { result: z.string(), note: text },
       queue,
       run: ({ tcl, timeout }, { signal }) =>
-        local.use(async ({ link }) => {
-          const result = await link.emulator.command(tcl, { signal, timeoutMs: milliseconds(timeout) });
-          const cut = result.length > MAX_INLINE_BYTES;
-          const note = cut ? `Cut to ${MAX_INLINE_BYTES} of ${result.length} characters.` : undefined;
-          return { result: result.slice(0, MAX_INLINE_BYTES), note };
-        }),
+        local.use(async ({ link }) => ({
+          result: await link.emulator.command(tcl, { signal, timeoutMs: milliseconds(timeout) }),
+        })),
     }),
   ];
 }

@@ -26,6 +26,7 @@ export function inspectionTools(desk: Desk): Tool[] {
       group,
       hints: LOOKS,
       input: { address: number.optional(), count: z.int().min(1).max(MAX_INLINE_ROWS).default(16) },
+      uncut: true,
       output: { instructions: z.array(object), next_address: z.string() },
       queue,
       run: ({ address, count }) =>

@@ -54,6 +54,7 @@ export function memoryTools({ desk, channel, accessInput, use }: Route): Tool[] 
         slot,
         ...accessInput,
       },
+      uncut: true,
       output: { address: z.string(), length: z.int(), data_hex: text, path: text, note: text },
       async run({ space = "ram", length, ...given }, call) {
         const address = addressOf(given.address);
