@@ -10,7 +10,7 @@ import { required, type Signature, WasmModule } from "./wasm-module.js";
 /** The result of a function that returns nothing is ignored. */
 export type Native = (...args: number[]) => number;
 type Handler = (...args: number[]) => unknown;
-type Intercepted = (typeof INTERCEPTED)[number];
+export type Intercepted = (typeof INTERCEPTED)[number];
 
 function native(value: unknown, name: string): Native {
   const isNative = (candidate: unknown): candidate is Native => typeof candidate === "function";

@@ -9,6 +9,8 @@ export type HeapImage = readonly Buffer[];
 
 /** Copies of the heap. Most of it is zero or seldom changes, so images share the chunks that they agree on. */
 export class HeapImages {
+  /** True while what happens to the heap is going to be undone. */
+  borrowed = false;
   #held: HeapImage[] = [];
   /** Kept between uses, because the collector is slow to free large buffers. */
   readonly #spareChunks: Buffer[] = [];
@@ -52,9 +54,11 @@ export class HeapImages {
   /** Runs `work`, then puts every byte back. */
   undoing<T>(work: () => T): T {
     const image = this.take();
+    this.borrowed = true;
     try {
       return work();
     } finally {
+      this.borrowed = false;
       this.restore(image);
       this.release(image);
     }

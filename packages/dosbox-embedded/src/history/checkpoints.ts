@@ -1,39 +1,40 @@
-import type { HeapImage } from "../emulator/heap-images.js";
-import type { ClockState } from "../machine/clock.js";
-import type { InputState } from "../machine/input.js";
-import type { Machine } from "../machine/machine.js";
-import type { ProgramState } from "../machine/program.js";
-import type { UartState } from "../serial/uart.js";
-import { type FileImage, FileImages } from "./file-images.js";
+import type { HeapImage, HeapImages } from "../emulator/heap-images.js";
 
 const MAX_CHECKPOINTS = 4;
 /** The oldest checkpoint stays until the next is this many instructions old. */
 const REACH = 200_000;
 
+/** Something of the machine that lies outside the heap. A saved state is plain data, which nobody changes afterwards. */
+export interface Part<State = unknown> {
+  save(): State;
+  restore(state: State): void;
+}
+
 /** The whole machine between two slices, with DOSBox's call stack folded into the heap. */
 export interface Checkpoint {
   moment: number;
   heap: HeapImage;
-  files: FileImage;
-  clock: ClockState;
-  input: InputState;
-  program: ProgramState;
-  uarts: UartState[];
-  graphics: boolean;
+  parts: Record<string, unknown>;
 }
 
 /** The few checkpoints that are kept. Taking and restoring need DOSBox's stack to be folded or gone. */
 export class Checkpoints {
   /** Oldest first. */
   readonly #kept: Checkpoint[] = [];
-  readonly #files: FileImages;
+  readonly #parts = new Map<string, { part: Part; defaults: unknown }>();
 
-  constructor(private readonly machine: Machine) {
-    this.#files = new FileImages(machine.dosbox.files);
-  }
+  constructor(
+    private readonly images: HeapImages,
+    private readonly withBareHeap: <T>(work: () => T) => T,
+  ) {}
 
   get oldestMoment(): number {
     return this.#kept[0]?.moment ?? 0;
+  }
+
+  register(name: string, part: Part): void {
+    if (this.#parts.has(name)) throw new Error(`Two parts are named ${name}.`);
+    this.#parts.set(name, { part, defaults: part.save() });
   }
 
   /** The newest that lies before `moment`, or else the oldest. */
@@ -44,40 +45,33 @@ export class Checkpoints {
   }
 
   take(moment: number): void {
-    const { clock, control, display, dosbox, input, program, serial } = this.machine;
     // The newest ones keep replays short. The oldest is for a program that mostly sleeps.
     if (this.#kept.length === MAX_CHECKPOINTS)
       this.#drop(moment - (this.#kept[1]?.moment ?? 0) >= REACH ? 0 : 2, 1);
     this.#kept.push({
       moment,
-      heap: control.points.without(() => dosbox.images.take()),
-      files: this.#files.take(),
-      clock: clock.save(),
-      input: input.save(),
-      program: program.save(),
-      uarts: serial.uarts.map((uart) => uart.save()),
-      graphics: display.graphics,
+      heap: this.withBareHeap(() => this.images.take()),
+      parts: Object.fromEntries([...this.#parts].map(([name, { part }]) => [name, part.save()])),
     });
   }
 
   /** Drops all later checkpoints. One from a saved state replaces them all. */
   restore(checkpoint: Checkpoint): void {
-    const { clock, control, display, dosbox, input, program, serial } = this.machine;
-    control.points.without(() => dosbox.images.restore(checkpoint.heap));
-    control.forgetRun();
-    this.#files.restore(checkpoint.files);
-    clock.restore(checkpoint.clock);
-    input.restore(checkpoint.input);
-    program.restore(checkpoint.program);
-    for (const [index, state] of checkpoint.uarts.entries()) serial.uarts[index]?.restore(state);
-    display.graphics = checkpoint.graphics;
-    this.machine.crash = undefined;
+    this.withBareHeap(() => this.images.restore(checkpoint.heap));
+    for (const [name, { part, defaults }] of this.#parts)
+      part.restore(withDefaults(checkpoint.parts[name], defaults));
 
     this.#drop(this.#kept.indexOf(checkpoint) + 1, MAX_CHECKPOINTS);
     if (this.#kept.length === 0) this.take(checkpoint.moment);
   }
 
   #drop(start: number, count: number): void {
-    for (const { heap } of this.#kept.splice(start, count)) this.machine.dosbox.images.release(heap);
+    for (const { heap } of this.#kept.splice(start, count)) this.images.release(heap);
   }
+}
+
+/** A state from an earlier release may lack a part, or some of its fields. */
+function withDefaults(saved: unknown, defaults: unknown): unknown {
+  const isRecord = (value: unknown): value is object => value?.constructor === Object;
+  return isRecord(saved) && isRecord(defaults) ? { ...defaults, ...saved } : (saved ?? defaults);
 }

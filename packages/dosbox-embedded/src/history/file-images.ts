@@ -1,5 +1,4 @@
 import type { FileNode, FileSystem } from "emulators/dist/wdosbox.js";
-import { DRIVE_ROOT } from "../machine/drive.js";
 
 const FIRST_FILE_DESCRIPTOR = 3;
 const READ_WRITE_ALL = 0o777;
@@ -26,7 +25,10 @@ export interface FileImage {
 export class FileImages {
   readonly #shared = new WeakSet<ArrayBufferLike>();
 
-  constructor(private readonly files: FileSystem) {
+  constructor(
+    private readonly files: FileSystem,
+    private readonly root: string,
+  ) {
     const { write } = files;
     files.write = (stream, ...rest) => {
       const { node } = stream;
@@ -36,7 +38,7 @@ export class FileImages {
     };
   }
 
-  take(): FileImage {
+  save(): FileImage {
     const paths = this.#walk();
     const entries = [...paths].map(([node, path]) => this.#entryOf(node, path));
     const orphans: Entry[] = [];
@@ -79,7 +81,7 @@ export class FileImages {
   }
 
   #walk(
-    path = DRIVE_ROOT,
+    path = this.root,
     node = this.files.lookupPath(path).node,
     paths = new Map<FileNode, string>(),
   ): Map<FileNode, string> {

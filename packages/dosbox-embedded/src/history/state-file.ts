@@ -9,7 +9,7 @@ import type { Passage } from "./timeline.js";
 
 const FORMAT = "dosbox-embedded state";
 /** Raise this with any change to what a state holds, or to how the machine runs on from one. */
-const VERSION = 1;
+const VERSION = 2;
 const MAX_HEADER_BYTES = 1024;
 const SHOWN_DIGITS = 12;
 
@@ -21,19 +21,19 @@ export interface Origin {
   build: string;
 }
 
-export interface StateContent extends Passage {
+export interface StateContent<Effect> extends Passage<Effect> {
   moment: number;
   psp: number | undefined;
   fingerprint: string;
 }
 
-export function encodeState(origin: Origin, content: StateContent): Buffer {
+export function encodeState<Effect>(origin: Origin, content: StateContent<Effect>): Buffer {
   const body = deflateRawSync(serialize(content), { level: 1 });
   const header = { format: FORMAT, version: VERSION, ...origin, sha256: sha256(body) };
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), body]);
 }
 
-export function decodeState(origin: Origin, state: Buffer): StateContent {
+export function decodeState<Effect>(origin: Origin, state: Buffer): StateContent<Effect> {
   const headerEnd = state.subarray(0, MAX_HEADER_BYTES).indexOf("\n");
   const header = readHeader(state.toString("utf8", 0, headerEnd));
   const short = (digest: string): string => digest.slice(0, SHOWN_DIGITS);

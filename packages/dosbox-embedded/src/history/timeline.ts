@@ -5,24 +5,38 @@
 // The other places add a fraction: a millisecond's start, a slice's end, and a wait in HLT.
 
 import { PROBE_DATA } from "../emulator/build.js";
+import type { Dosbox, Intercepted } from "../emulator/dosbox.js";
 import type { Heap } from "../emulator/heap.js";
-import type { Machine } from "../machine/machine.js";
-import { type Checkpoint, Checkpoints } from "./checkpoints.js";
-import { applyEffect, type Effect, outlastsSteppingBack } from "./effects.js";
+import type { NativeStack } from "../emulator/native-stack.js";
+import { type Checkpoint, Checkpoints, type Part } from "./checkpoints.js";
 
 const BETWEEN_INSTRUCTIONS = 2 ** -10;
 /** Of the host's time spent running, which is also about the longest that a replay takes. */
 const CHECKPOINT_INTERVAL_MS = 400;
 
-export interface JournalEntry {
+/** What a timeline needs of the machine whose past it keeps. */
+export interface Subject<Effect> {
+  /** The host's time, less what was spent stopped. */
+  now(): number;
+  /** An effect that throws has changed nothing. */
+  apply(effect: Effect): void;
+  /** Whether an effect is applied again after going back to before it. */
+  outlasts(effect: Effect): boolean;
+  /** Runs `work` while the heap holds nothing of the debugger's. */
+  withBareHeap<T>(work: () => T): T;
+  /** The machine has been put back to a checkpoint. */
+  restored(): void;
+}
+
+export interface JournalEntry<Effect> {
   moment: number;
   effect: Effect;
 }
 
 /** A piece of the past that is enough to reach a moment. */
-export interface Passage {
+export interface Passage<Effect> {
   checkpoint: Checkpoint;
-  journal: JournalEntry[];
+  journal: JournalEntry<Effect>[];
   /** The moment of the program's first instruction. */
   entry: number;
 }
@@ -37,14 +51,15 @@ export interface Replay {
   arrived(): void;
 }
 
-export class Timeline {
+export class Timeline<Effect> {
   /** The moment of the program's first instruction. */
   entry = 0;
   /** Counts the effects from outside. */
   revision = 0;
   readonly #heap: Heap;
   readonly #checkpoints: Checkpoints;
-  #journal: JournalEntry[] = [];
+  readonly #onSettled: ((moment: number) => void)[] = [];
+  #journal: JournalEntry<Effect>[] = [];
   #replay: Replay | undefined;
   /** The journal's next entry to replay. */
   #next = 0;
@@ -53,10 +68,35 @@ export class Timeline {
   /** A checkpoint is to be taken before the next slice that runs in fewer nested loops than this. */
   #checkpointAbove = 0;
 
-  constructor(private readonly machine: Machine) {
-    this.#heap = machine.dosbox.heap;
-    this.#checkpoints = new Checkpoints(machine);
+  constructor(
+    private readonly dosbox: Dosbox,
+    private readonly stack: NativeStack,
+    private readonly subject: Subject<Effect>,
+  ) {
+    this.#heap = dosbox.heap;
+    this.#checkpoints = new Checkpoints(dosbox.images, subject.withBareHeap);
     this.#setAlarm();
+  }
+
+  /**
+   * Puts a part into every checkpoint and saved state, under a name that must never change. Where an older
+   * state lacks the part, or a field of it, that is as it is now.
+   */
+  register<State>(name: string, part: Part<State>): void {
+    this.#checkpoints.register(name, part);
+  }
+
+  /** Tells of each call before it is made: not in a replay, a screenshot or the unfolding of the stack. */
+  observe(name: Intercepted, handler: (...args: number[]) => void): void {
+    this.dosbox.intercept(name, (next) => (...args) => {
+      if (!this.replaying && !this.dosbox.images.borrowed && !this.stack.unfolding) handler(...args);
+      return next(...args);
+    });
+  }
+
+  /** Tells when another moment has become the present. What was recorded from then on has not happened. */
+  onSettled(listener: (moment: number) => void): void {
+    this.#onSettled.push(listener);
   }
 
   get moment(): number {
@@ -86,7 +126,7 @@ export class Timeline {
 
   /** The one way to change the machine from outside. */
   apply(effect: Effect): void {
-    applyEffect(this.machine, effect);
+    this.subject.apply(effect);
     this.revision++;
     this.#journal.push({ moment: this.moment, effect });
   }
@@ -108,7 +148,7 @@ export class Timeline {
   tick(): void {
     const due = this.#replay
       ? this.moment >= (this.#replay.checkpointAt ?? Infinity)
-      : this.machine.clock.now() >= this.#checkpointDueMs;
+      : this.subject.now() >= this.#checkpointDueMs;
     if (due) this.checkpointSoon();
   }
 
@@ -118,7 +158,7 @@ export class Timeline {
 
   /** Before each slice. If it returns true, the caller must return at once, and is called again. */
   foldsForCheckpoint(): boolean {
-    const { stack, clock } = this.machine;
+    const { stack } = this;
     if (stack.unfolding) stack.unfolded();
     if (stack.depth >= this.#checkpointAbove) return false;
     this.#checkpointAbove = stack.depth;
@@ -126,7 +166,7 @@ export class Timeline {
     this.#checkpointAbove = 0;
     stack.fold(() => {
       this.#checkpoints.take(this.moment);
-      this.#checkpointDueMs = clock.now() + CHECKPOINT_INTERVAL_MS;
+      this.#checkpointDueMs = this.subject.now() + CHECKPOINT_INTERVAL_MS;
       if (this.#replay) this.#replay.checkpointAt = undefined;
       else this.#journal = this.#entriesAfter(this.#checkpoints.oldestMoment);
     });
@@ -139,7 +179,7 @@ export class Timeline {
   }
 
   /** From a checkpoint before `moment` to the present. */
-  passageFrom(moment: number): Passage {
+  passageFrom(moment: number): Passage<Effect> {
     const checkpoint = this.#checkpoints.before(moment);
     return { checkpoint, journal: this.#entriesAfter(checkpoint.moment), entry: this.entry };
   }
@@ -149,7 +189,7 @@ export class Timeline {
   }
 
   /** Replaces the whole past. */
-  replayPassage({ checkpoint, journal, entry }: Passage, replay: Replay): never {
+  replayPassage({ checkpoint, journal, entry }: Passage<Effect>, replay: Replay): never {
     this.#journal = journal;
     this.entry = entry;
     return this.#replayFrom(checkpoint, replay);
@@ -160,18 +200,19 @@ export class Timeline {
     const future = this.#journal.splice(this.#next);
     this.#replay = undefined;
     this.#checkpointAbove = 0;
-    this.machine.clock.pace();
-    this.#checkpointDueMs = this.machine.clock.now();
+    for (const listener of this.#onSettled) listener(this.moment);
+    this.#checkpointDueMs = this.subject.now();
     this.#setAlarm();
-    for (const { effect } of future) if (outlastsSteppingBack(effect)) this.apply(effect);
+    for (const { effect } of future) if (this.subject.outlasts(effect)) this.apply(effect);
   }
 
   #replayFrom(checkpoint: Checkpoint, replay: Replay): never {
-    return this.machine.stack.abandon(() => {
+    return this.stack.abandon(() => {
       this.#replay = replay;
       this.#next = this.#journal.length - this.#entriesAfter(checkpoint.moment).length;
       this.#checkpointAbove = 0;
       this.#checkpoints.restore(checkpoint);
+      this.subject.restored();
       this.#setAlarm();
     });
   }
@@ -185,13 +226,13 @@ export class Timeline {
       entry && entry.moment <= moment;
       entry = this.#journal[++this.#next]
     )
-      applyEffect(this.machine, entry.effect);
+      this.subject.apply(entry.effect);
     this.#setAlarm();
     if (moment >= replay.target) replay.arrived();
     return !this.replaying;
   }
 
-  #entriesAfter(moment: number): JournalEntry[] {
+  #entriesAfter(moment: number): JournalEntry<Effect>[] {
     return this.#journal.filter((entry) => entry.moment > moment);
   }
 

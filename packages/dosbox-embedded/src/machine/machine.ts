@@ -1,8 +1,7 @@
 import { messageOf } from "@retro/core";
 import { Dosbox } from "../emulator/dosbox.js";
 import { NativeStack } from "../emulator/native-stack.js";
-import { States } from "../history/states.js";
-import { StepBack } from "../history/step-back.js";
+import { FileImages } from "../history/file-images.js";
 import { Timeline } from "../history/timeline.js";
 import type { MachineOptions } from "../options.js";
 import { SerialPorts } from "../serial/ports.js";
@@ -11,11 +10,14 @@ import { configuration } from "./config.js";
 import { Coverage } from "./coverage.js";
 import { Cpu } from "./cpu.js";
 import { Display } from "./display.js";
-import { Drive } from "./drive.js";
+import { DRIVE_ROOT, Drive } from "./drive.js";
+import { applyEffect, type Effect, outlastsSteppingBack } from "./effects.js";
 import { Input } from "./input.js";
 import { Memory } from "./memory.js";
 import { Program } from "./program.js";
 import { RunControl, type Stop } from "./run-control.js";
+import { States } from "./states.js";
+import { StepBack } from "./step-back.js";
 import { Traces } from "./traces.js";
 
 export interface MachineHost {
@@ -30,7 +32,7 @@ export class Machine {
   readonly clock: Clock;
   readonly memory: Memory;
   readonly cpu: Cpu;
-  readonly timeline: Timeline;
+  readonly timeline: Timeline<Effect>;
   readonly traces = new Traces();
   readonly coverage: Coverage;
   readonly control: RunControl;
@@ -62,7 +64,16 @@ export class Machine {
     this.clock = new Clock(dosbox);
     this.memory = new Memory(dosbox);
     this.cpu = new Cpu(dosbox, this.memory);
-    this.timeline = new Timeline(this);
+    this.timeline = new Timeline<Effect>(dosbox, this.stack, {
+      now: () => this.clock.now(),
+      apply: (effect) => applyEffect(this, effect),
+      outlasts: outlastsSteppingBack,
+      withBareHeap: (work) => this.control.points.without(work),
+      restored: () => {
+        this.control.forgetRun();
+        this.crash = undefined;
+      },
+    });
     this.coverage = new Coverage(this.cpu, this.memory);
     this.control = new RunControl(this, (stop) => this.#whileStopped(stop));
     this.display = new Display(dosbox, this.clock);
@@ -79,6 +90,7 @@ export class Machine {
       options.tail,
       () => this.#beginHistory(),
     );
+    this.#registerParts();
     this.stepBack = new StepBack(this);
     this.states = new States(this);
     dosbox.intercept("Reboot_Handler", () => () => {
@@ -104,6 +116,22 @@ export class Machine {
   /** Tells whether a replay has come out the same. */
   fingerprint(): string {
     return [...Object.values(this.cpu.registers()), this.memory.checksum()].join();
+  }
+
+  #registerParts(): void {
+    const { clock, display, dosbox, timeline } = this;
+    timeline.register("files", new FileImages(dosbox.files, DRIVE_ROOT));
+    timeline.register("clock", clock);
+    timeline.register("input", this.input);
+    timeline.register("program", this.program);
+    timeline.register("uarts", this.serial);
+    timeline.register("display", {
+      save: () => ({ graphics: display.graphics }),
+      restore({ graphics }) {
+        display.graphics = graphics;
+      },
+    });
+    timeline.onSettled(() => clock.pace());
   }
 
   #beginHistory(): void {

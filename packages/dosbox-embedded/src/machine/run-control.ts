@@ -1,7 +1,6 @@
 import { RetroError } from "@retro/core";
 import { FLAGS } from "@retro/x86";
 import { ADDRESS, EXCEPTION, SOFTWARE_INTERRUPT } from "../emulator/build.js";
-import type { Timeline } from "../history/timeline.js";
 import type { Access } from "./access-traps.js";
 import type { Coverage } from "./coverage.js";
 import type { Cpu } from "./cpu.js";
@@ -38,7 +37,7 @@ export class RunControl {
   readonly points: Points;
   readonly #cpu: Cpu;
   readonly #memory: Memory;
-  readonly #timeline: Timeline;
+  readonly #timeline: Machine["timeline"];
   readonly #coverage: Coverage;
   #stop: Stop | undefined;
   #motion: Motion | undefined;

@@ -2,7 +2,7 @@ import { badArgument } from "@retro/core";
 import { ADDRESS } from "../emulator/build.js";
 import type { Dosbox } from "../emulator/dosbox.js";
 import { REGISTER } from "./registers.js";
-import { Uart } from "./uart.js";
+import { Uart, type UartState } from "./uart.js";
 
 const PORTS = [
   { base: 0x3f8, irq: 4 },
@@ -43,6 +43,14 @@ export class SerialPorts {
         else write(object, value);
       });
     }
+  }
+
+  save(): UartState[] {
+    return this.uarts.map((uart) => uart.save());
+  }
+
+  restore(states: UartState[]): void {
+    for (const [index, state] of states.entries()) this.uarts[index]?.restore(state);
   }
 
   /** Port 1 is COM1. */

@@ -1,9 +1,9 @@
 import { badArgument, messageOf } from "@retro/core";
 import { RspStub } from "@retro/gdb-rsp";
-import { MAX_STEPS_BACK } from "../history/step-back.js";
 import type { Machine } from "../machine/machine.js";
 import { FrameRun, type Motion, Step } from "../machine/motion.js";
 import type { Stop } from "../machine/run-control.js";
+import { MAX_STEPS_BACK } from "../machine/step-back.js";
 import { FEATURES, fromHex, inspectionPackets, PACKET_SIZE, type PacketHandler } from "./gdb-packets.js";
 import { stopReply } from "./stop-reply.js";
 

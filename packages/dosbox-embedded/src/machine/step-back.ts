@@ -1,5 +1,5 @@
-import type { Machine } from "../machine/machine.js";
-import { isHardwareInterrupt, type Stop } from "../machine/run-control.js";
+import type { Machine } from "./machine.js";
+import { isHardwareInterrupt, type Stop } from "./run-control.js";
 
 export const MAX_STEPS_BACK = 1_000_000;
 /** Room for the interrupt handlers among the instructions that are asked for. */

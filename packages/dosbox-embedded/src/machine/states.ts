@@ -1,7 +1,8 @@
 import { RetroError } from "@retro/core";
 import { sha256 } from "../emulator/sha256.js";
-import type { Machine } from "../machine/machine.js";
-import { decodeState, encodeState, type Origin, type StateContent } from "./state-file.js";
+import { decodeState, encodeState, type Origin, type StateContent } from "../history/state-file.js";
+import type { Effect } from "./effects.js";
+import type { Machine } from "./machine.js";
 
 /** A state reaches this many instructions into its own past, so that they can be stepped back through. */
 const HISTORY = 20_000;
@@ -9,7 +10,7 @@ const HISTORY = 20_000;
 /** A state is a passage of the timeline, so that it can be saved at any stop, however deep DOSBox's stack is there. */
 export class States {
   readonly #origin: Origin;
-  #staged: StateContent | undefined;
+  #staged: StateContent<Effect> | undefined;
 
   /** Must see the drive as it is before the program runs. */
   constructor(private readonly machine: Machine) {
@@ -54,7 +55,7 @@ export class States {
     return () => this.#load(content);
   }
 
-  #load(content: StateContent): never {
+  #load(content: StateContent<Effect>): never {
     const { machine } = this;
     const { control, program, timeline } = machine;
     program.psp = content.psp;

@@ -1,7 +1,7 @@
 import { RetroError } from "@retro/core";
 import type { Registers } from "@retro/x86";
-import type { InputEvent } from "../machine/input.js";
-import type { Machine } from "../machine/machine.js";
+import type { InputEvent } from "./input.js";
+import type { Machine } from "./machine.js";
 
 /** Everything that reaches the machine from outside. Given the same effects at the same moments, it runs the same. */
 export type Effect =
