@@ -1,14 +1,12 @@
-import { extname, parse } from "node:path";
-import { readUserFile } from "@retro/core";
+import { basename, extname, join, parse } from "node:path";
 import { type Application, type ApplicationFormat, badApplication } from "./application-types.js";
 import { hasBloadHeader, isScreenDump, readBload, readCom } from "./binaries.js";
+import { readImage } from "./image-file.js";
 import { readManifest } from "./manifest.js";
 import { hasRomHeader, readRom } from "./rom.js";
 
 export type { ApplicationFormat, Entry } from "./application-types.js";
 
-/** The largest cartridge mappers hold 8 MB. */
-const MAX_FILE_BYTES = 8 << 20;
 const READERS = { manifest: readManifest, com: readCom, bload: readBload, "flat-rom": readRom };
 const EXTENSIONS = new Map<string, ApplicationFormat>([
   [".json", "manifest"],
@@ -21,11 +19,13 @@ const EXTENSIONS = new Map<string, ApplicationFormat>([
 
 /** Reads and checks a whole application, so that loading it cannot fail half-way on account of the file. */
 export async function readApplication(path: string, format?: ApplicationFormat): Promise<Application> {
-  const file = await readUserFile(path, MAX_FILE_BYTES);
+  const { data: file, name } = await readImage(path, format === "flat-rom" ? "cartridge" : "program");
+  // The readers go by the extension, and name the file in their messages.
+  const source = name === basename(path) ? path : join(path, name);
   if (file.length === 0) throw badApplication(path, "is empty");
-  const chosen = format ?? detect(file, path);
-  const contents = await READERS[chosen](file, path);
-  return { format: chosen, name: parse(path).name, requires: [], mapper: undefined, ...contents };
+  const chosen = format ?? detect(file, source);
+  const contents = await READERS[chosen](file, chosen === "manifest" ? path : source);
+  return { format: chosen, name: parse(name).name, requires: [], mapper: undefined, ...contents };
 }
 
 function detect(file: Buffer, path: string): ApplicationFormat {

@@ -1,7 +1,7 @@
 import { RetroError } from "@retro/core";
+import { ENTRY } from "./fat-entry.js";
 
 const SECTOR = 512;
-export const ENTRY = 32;
 
 export type ReadBytes = (offset: number, length: number) => Promise<Buffer>;
 
@@ -30,34 +30,82 @@ const SUNRISE_SIGNATURE = "\xeb\xfe\x90MSX_IDE ";
 /** Where the first partition's start sector is kept: Sunrise fills its table backwards. */
 const FIRST_PARTITION = { sunrise: 0x1f6, mbr: 0x1c6 };
 
-function parseBootSector(boot: Buffer, start: number, imageBytes: number): Layout | undefined {
+/** A volume's parameters, in sectors but for the root's `entries`. */
+interface Geometry {
+  reserved: number;
+  fats: number;
+  fat: number;
+  entries: number;
+  cluster: number;
+  sectors: number;
+}
+
+/** The floppy formats that the first byte of the FAT stands for. MSX-DOS needs no parameter block for them. */
+const MEDIA = new Map([
+  [0xf8, { sectors: 720, cluster: 2, fat: 2, entries: 112 }],
+  [0xf9, { sectors: 1440, cluster: 2, fat: 3, entries: 112 }],
+  [0xfa, { sectors: 640, cluster: 2, fat: 1, entries: 112 }],
+  [0xfb, { sectors: 1280, cluster: 2, fat: 2, entries: 112 }],
+  [0xfc, { sectors: 360, cluster: 1, fat: 2, entries: 64 }],
+  [0xfd, { sectors: 720, cluster: 2, fat: 2, entries: 112 }],
+  [0xfe, { sectors: 320, cluster: 1, fat: 1, entries: 64 }],
+  [0xff, { sectors: 640, cluster: 2, fat: 1, entries: 112 }],
+]);
+
+function parameterBlock(boot: Buffer): Geometry | undefined {
   if (boot.length < SECTOR || boot.readUInt16LE(BOOT.sectorBytes) !== SECTOR) return undefined;
-  const fats = boot.readUInt8(BOOT.fats);
-  const fatOffset = start + boot.readUInt16LE(BOOT.reserved) * SECTOR;
-  const fatBytes = boot.readUInt16LE(BOOT.fat) * SECTOR;
-  const rootOffset = fatOffset + fats * fatBytes;
-  const rootBytes = boot.readUInt16LE(BOOT.entries) * ENTRY;
+  return {
+    reserved: boot.readUInt16LE(BOOT.reserved),
+    fats: boot.readUInt8(BOOT.fats),
+    fat: boot.readUInt16LE(BOOT.fat),
+    entries: boot.readUInt16LE(BOOT.entries),
+    cluster: boot.readUInt8(BOOT.cluster),
+    sectors: boot.readUInt16LE(BOOT.sectors) || boot.readUInt32LE(BOOT.many),
+  };
+}
+
+/** One byte is little to go by, so the rest of the FAT's mark and the image's size must agree with it. */
+function mediaFormat([media = 0, ...mark]: Buffer, imageBytes: number): Geometry | undefined {
+  const format = MEDIA.get(media);
+  if (!format || mark[0] !== 0xff || mark[1] !== 0xff) return undefined;
+  const fits = Math.abs(imageBytes / SECTOR - format.sectors) <= format.sectors / 10;
+  return fits ? { ...format, reserved: 1, fats: 2 } : undefined;
+}
+
+function layoutOf(geometry: Geometry | undefined, start: number): Layout | undefined {
+  if (!geometry || Object.values(geometry).includes(0)) return undefined;
+  const fatOffset = start + geometry.reserved * SECTOR;
+  const fatBytes = geometry.fat * SECTOR;
+  const rootOffset = fatOffset + geometry.fats * fatBytes;
+  const rootBytes = geometry.entries * ENTRY;
   const dataOffset = rootOffset + Math.ceil(rootBytes / SECTOR) * SECTOR;
-  const clusterBytes = boot.readUInt8(BOOT.cluster) * SECTOR;
-  const end = start + (boot.readUInt16LE(BOOT.sectors) || boot.readUInt32LE(BOOT.many)) * SECTOR;
-  const clusters = Math.floor((end - dataOffset) / clusterBytes);
-  const plausible = fats > 0 && fatBytes > 0 && rootBytes > 0 && fatOffset > start && end <= imageBytes;
-  if (!plausible || !(clusters > 0 && clusters < 0xfff6)) return undefined;
-  const fatOffsets = Array.from({ length: fats }, (_, copy) => fatOffset + copy * fatBytes);
+  const clusterBytes = geometry.cluster * SECTOR;
+  const clusters = Math.floor((start + geometry.sectors * SECTOR - dataOffset) / clusterBytes);
+  if (!(clusters > 0 && clusters < 0xfff6)) return undefined;
+  const fatOffsets = Array.from({ length: geometry.fats }, (_, copy) => fatOffset + copy * fatBytes);
   return { fatOffsets, fatBytes, rootOffset, rootBytes, dataOffset, clusterBytes, clusters };
 }
 
-/** The volume of a floppy image, or the first partition of a hard disk image. */
+async function firstPartition(table: Buffer, read: ReadBytes): Promise<Layout | undefined> {
+  if (table.length < SECTOR) return undefined;
+  const sunrise = table.toString("latin1").startsWith(SUNRISE_SIGNATURE);
+  const start = table.readUInt32LE(sunrise ? FIRST_PARTITION.sunrise : FIRST_PARTITION.mbr) * SECTOR;
+  return layoutOf(parameterBlock(await read(start, SECTOR)), start);
+}
+
+/** The volume of a floppy image, or the first partition of a hard disk image. Its last sectors may be missing. */
 export async function findVolume(read: ReadBytes, imageBytes: number, path: string): Promise<Layout> {
   const first = await read(0, SECTOR);
-  let layout = parseBootSector(first, 0, imageBytes);
-  if (!layout && first.length === SECTOR) {
-    const sunrise = first.toString("latin1").startsWith(SUNRISE_SIGNATURE);
-    const start = first.readUInt32LE(sunrise ? FIRST_PARTITION.sunrise : FIRST_PARTITION.mbr) * SECTOR;
-    layout = parseBootSector(await read(start, SECTOR), start, imageBytes);
-  }
+  const layouts = [
+    layoutOf(parameterBlock(first), 0),
+    await firstPartition(first, read),
+    layoutOf(mediaFormat(await read(SECTOR, 3), imageBytes), 0),
+  ].filter((layout) => layout !== undefined);
+  const isWhole = ({ dataOffset, clusters, clusterBytes }: Layout): boolean =>
+    dataOffset + clusters * clusterBytes <= imageBytes;
+  const layout = layouts.find(isWhole) ?? layouts.find(({ dataOffset }) => dataOffset <= imageBytes);
   if (layout) return layout;
-  const advice = "Use a formatted, uncompressed .dsk image or a folder.";
+  const advice = "Use a formatted .dsk image or a folder.";
   throw new RetroError("not-a-dos-disk", "caller", `${path} has no FAT12 or FAT16 volume. ${advice}`);
 }
 
