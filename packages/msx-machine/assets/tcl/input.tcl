@@ -1,4 +1,4 @@
-# Holding keys on the matrix, and joysticks.
+# Holding keys on the matrix and joysticks, typing, and doing it all again after a step back.
 
 # Pairs of row and mask.
 variable held_keys {}
@@ -8,6 +8,13 @@ variable joystick_points {}
 # The PSG register that the program has selected. Nothing shows it until the program selects one.
 variable psg_selected ""
 
+# Each input so far as its time and the command that repeats it, and how many of them lie in the past.
+# openMSX's own replay would also repeat the writes to memory and registers that a step back is to undo.
+variable inputs {}
+variable inputs_done 0
+# Far less than a CPU cycle, and more than the rounding of a time.
+variable INSTANT 2e-8
+
 variable PSG_SELECT 0xA0
 variable PSG_READ 0xA2
 variable PSG_JOYSTICK 14
@@ -16,10 +23,8 @@ variable PSG_CONTROL 15
 variable PSG_BORROWED 12
 
 proc press {keys joysticks frames} {
-	release_input
-	variable held_keys $keys
-	variable held_joysticks $joysticks
-	apply_input
+	record_input hold_input $keys $joysticks
+	hold_input $keys $joysticks
 	count_frames input $frames held_frame_passed [frame_origin]
 }
 
@@ -28,12 +33,64 @@ proc held_frame_passed {left due} {
 }
 
 proc release_input {} {
+	record_input hold_input {} {0 0}
+	hold_input {} {0 0}
+	cancel_timer input
+}
+
+proc hold_input {keys joysticks} {
 	variable held_keys
 	foreach {row mask} $held_keys { keymatrixup $row $mask }
-	set held_keys {}
+	set held_keys $keys
+	variable held_joysticks $joysticks
+	apply_input
+}
+
+# New input takes the place of what was still to be repeated, except that a hold which has begun still ends.
+proc record_input {args} {
+	variable inputs
+	variable inputs_done
+	if {$inputs_done < [llength $inputs]} {
+		set release [lsearch -inline -start $inputs_done -index 1 -glob $inputs hold_input*]
+		set inputs [lrange $inputs 0 $inputs_done-1]
+		cancel_timer repeat
+		if {$release ne ""} { set_timer input [lindex $release 0] {held_frame_passed 0} }
+	}
+	lappend inputs [list [machine_info time] $args]
+	incr inputs_done
+}
+
+proc forget_input {} {
+	variable inputs {}
+	variable inputs_done 0
+	variable held_keys {}
 	variable held_joysticks {0 0}
 	cancel_timer input
-	apply_input
+	cancel_timer repeat
+}
+
+# After a step back: holds what was held at this time, and has later input come again at its own.
+proc rewind_input {} {
+	variable inputs
+	variable inputs_done
+	variable INSTANT
+	set now [machine_info time]
+	while {$inputs_done > 0 && [lindex $inputs $inputs_done-1 0] > $now - $INSTANT} { incr inputs_done -1 }
+	set held [expr {$inputs_done - 1}]
+	while {$held >= 0 && [lindex $inputs $held 1 0] ne "hold_input"} { incr held -1 }
+	if {$held < 0} { hold_input {} {0 0} } else { {*}[lindex $inputs $held 1] }
+	repeat_input
+}
+
+proc repeat_input {args} {
+	variable inputs
+	variable inputs_done
+	variable INSTANT
+	for {} {$inputs_done < [llength $inputs]} {incr inputs_done} {
+		lassign [lindex $inputs $inputs_done] time command
+		if {$time > [machine_info time] + $INSTANT} { return [set_timer repeat [expr {$time - $INSTANT}] repeat_input] }
+		{*}$command
+	}
 }
 
 proc apply_input {} {
@@ -96,7 +153,19 @@ proc select_psg {register borrowed_value} {
 }
 
 # Appends to the BIOS's keyboard ring, and returns how many bytes fitted.
-proc offer_keys {bytes put_pointer get_pointer ring size} {
+proc offer_keys {bytes put_pointer args} {
+	set put [word $put_pointer]
+	set count [fill_ring $bytes $put_pointer {*}$args]
+	if {$count > 0} { record_input offer_again $put [lrange $bytes 0 $count-1] $put_pointer {*}$args }
+	return $count
+}
+
+# A step back to the very instant of the typing finds the bytes in the ring already.
+proc offer_again {put bytes put_pointer args} {
+	if {[word $put_pointer] == $put} { fill_ring $bytes $put_pointer {*}$args }
+}
+
+proc fill_ring {bytes put_pointer get_pointer ring size} {
 	set put [expr {[word $put_pointer] - $ring}]
 	set get [expr {[word $get_pointer] - $ring}]
 	if {$put < 0 || $put >= $size || $get < 0 || $get >= $size} { return -1 }

@@ -22,7 +22,9 @@ proc travel {script} {
 			}
 			foreach {wait command} $others_timers { after time $wait $command }
 			dict for {name timer} $timers {
-				set_timer $name [expr {[lindex $timer 0] - $now + [machine_info time]}] [lindex $timer 1]
+				lassign $timer due command
+				# A hold ends when it was going to. Other timers keep the time that they had left.
+				set_timer $name [expr {$name eq "input" ? $due : $due - $now + [machine_info time]}] $command
 			}
 			# Keys that were down back then would otherwise stay down.
 			for {set row 0} {$row < 11} {incr row} { keymatrixup $row 255 }
@@ -69,6 +71,7 @@ proc load_state {path} {
 		set loaded [restore_machine $path]
 		delete_machine [machine]
 		activate_machine $loaded
+		forget_input
 		set stop [expr {[debug breaked] ? "reason load" : ""}]
 		catch {reverse start}
 	}
@@ -85,9 +88,10 @@ proc step_backwards {} {
 	if {$recorded * [machine_info [get_active_cpu]_freq] < $LONGEST_INSTRUCTION} { return 0 }
 	travel {
 		step_back
-		# Otherwise running on would replay the keys and writes of the undone future.
+		# Otherwise running on would replay the writes of the undone future.
 		reverse truncatereplay
 		set stop {reason back}
 	}
+	rewind_input
 	return 1
 }
