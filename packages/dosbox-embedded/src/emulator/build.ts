@@ -69,6 +69,7 @@ export const CALLED = [
   "PIC_ActivateIRQ",
   "PIC_DeActivateIRQ",
   "TIMER_AddTickHandler",
+  "_emscripten_tempret_set",
   "emmalloc_malloc",
   "fflush",
   "legalstub$mouseButton",
@@ -109,6 +110,7 @@ export const INTERCEPTED = [
   "CSerial::Write_MCR",
   "CSerial::Write_THR",
   "DOSBOX_RunMachine",
+  "DOS_DTA::SetupSearch",
   "DOS_Terminate",
   "DOS_WriteFile",
   "GFX_EndUpdate",
@@ -121,10 +123,17 @@ export const INTERCEPTED = [
   "VGA_SetModeNow",
   "asyncify_sleep",
   "device_CON::Write",
+  "localDrive::FindFirst",
   "now",
   ...TLB_WRITERS,
   ...FRAME_DRAWERS,
 ] as const;
+
+/**
+ * The table slots that we add, counted from the probe's. DOSBox stores a lasting callback's slot in the
+ * heap, and so in saved states: give a new one a free slot below `intercepts`, and never move one.
+ */
+export const SLOTS = { lasting: { tick: 38 }, intercepts: 64 } as const;
 
 /** In the table of a page handler's virtual functions: the place of readb. Then come readw, readd and the three writes. */
 export const PAGE_HANDLER_FIRST_METHOD = 2;

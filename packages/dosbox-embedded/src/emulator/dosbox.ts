@@ -1,9 +1,10 @@
 import { RetroError } from "@retro/core";
 import loadRuntime, { type FileSystem } from "emulators/dist/wdosbox.js";
-import { type CALLED, type GLOBALS, INTERCEPTED, WASM_SHA256 } from "./build.js";
+import { type CALLED, type GLOBALS, INTERCEPTED, SLOTS, WASM_SHA256 } from "./build.js";
 import { Heap } from "./heap.js";
 import { HeapImages } from "./heap-images.js";
 import { adapterModule, I32, patch } from "./patch.js";
+import { Reservations } from "./reservations.js";
 import { sha256 } from "./sha256.js";
 import { required, type Signature, WasmModule } from "./wasm-module.js";
 
@@ -11,6 +12,9 @@ import { required, type Signature, WasmModule } from "./wasm-module.js";
 export type Native = (...args: number[]) => number;
 type Handler = (...args: number[]) => unknown;
 export type Intercepted = (typeof INTERCEPTED)[number];
+
+/** Emscripten's functions for files and for local time, by their names in its loader. */
+const REPLACEABLE_IMPORT = /^___syscall_|^__(localtime|mktime)_js$/;
 
 function native(value: unknown, name: string): Native {
   const isNative = (candidate: unknown): candidate is Native => typeof candidate === "function";
@@ -26,6 +30,7 @@ function adapt(signature: Signature, f: Handler): Native {
 export class Dosbox {
   readonly heap: Heap;
   readonly images = new HeapImages(this);
+  readonly reservations = new Reservations((length) => this.allocate(length));
   /** `filter` holds the heap address of the probe's filter. */
   readonly globals: Record<keyof typeof GLOBALS | "filter", WebAssembly.Global>;
   readonly #table: WebAssembly.Table;
@@ -41,13 +46,17 @@ export class Dosbox {
     }
     const { bytes, probeSlot, foldable } = patch(module);
     let exports: WebAssembly.Exports = {};
+    let replaceable = new Map<string, { current: Native }>();
     const runtime = await loadRuntime({
+      // Otherwise the path of this installation would be in the heap, and so in every state.
+      thisProgram: "dosbox",
       instantiateWasm(imports, ready) {
+        replaceable = makeReplaceable(imports);
         const instance = new WebAssembly.Instance(new WebAssembly.Module(bytes), imports);
         exports = instance.exports;
         const table = exportOf(exports, "table", WebAssembly.Table);
         for (const [position, name] of INTERCEPTED.entries())
-          table.set(probeSlot + 1 + position, exports[name]);
+          table.set(probeSlot + SLOTS.intercepts + position, exports[name]);
         ready(instance);
       },
       postMessage(name, { message }) {
@@ -57,7 +66,7 @@ export class Dosbox {
       printErr: onLog,
     });
     runtime.callMain(["retro"]);
-    return new Dosbox(module, exports, probeSlot, foldable, sha256(bytes), runtime.FS);
+    return new Dosbox(module, exports, probeSlot, foldable, replaceable, runtime.FS);
   }
 
   private constructor(
@@ -65,8 +74,7 @@ export class Dosbox {
     private readonly exports: WebAssembly.Exports,
     private readonly probeSlot: number,
     readonly foldable: ReadonlySet<number>,
-    /** A digest of the module as it is patched. */
-    readonly build: string,
+    private readonly imports: ReadonlyMap<string, { current: Native }>,
     readonly files: FileSystem,
   ) {
     this.heap = new Heap(exportOf(exports, "memory", WebAssembly.Memory));
@@ -87,27 +95,57 @@ export class Dosbox {
 
   /** Replaces a function. `wrap` is given the one that was there, which may itself be a replacement. */
   intercept(name: Intercepted, wrap: (next: Native) => Handler): void {
-    const slot = this.probeSlot + 1 + INTERCEPTED.indexOf(name);
+    const slot = this.probeSlot + SLOTS.intercepts + INTERCEPTED.indexOf(name);
     const next = native(this.#table.get(slot), name);
     this.#table.set(slot, adapt(this.module.function(name).signature, wrap(next)));
+  }
+
+  /** The same for a function that DOSBox imports from Emscripten. */
+  interceptImport(name: string, wrap: (next: Native) => Handler): void {
+    const imported = required(this.imports.get(name), name);
+    imported.current = native(wrap(imported.current), name);
+  }
+
+  get systemCalls(): string[] {
+    return [...this.imports.keys()].filter((name) => name.startsWith("___syscall_"));
   }
 
   onProbe(handler: () => void): void {
     this.#table.set(this.probeSlot, adapt({ parameters: [], results: [] }, handler));
   }
 
-  /** Makes a C function pointer for `handler`, which takes and returns 32-bit integers. */
-  pointerTo(parameters: number, results: 0 | 1, handler: Handler): number {
+  /** Makes a C function pointer for `handler`, which takes and returns 32-bit integers. Only a lasting one may stay in a checkpoint. */
+  pointerTo(
+    parameters: number,
+    results: 0 | 1,
+    handler: Handler,
+    lasting?: keyof typeof SLOTS.lasting,
+  ): number {
     const signature = { parameters: Array(parameters).fill(I32), results: Array(results).fill(I32) };
-    return this.#table.grow(1, adapt(signature, handler));
+    const slot = lasting ? this.probeSlot + SLOTS.lasting[lasting] : this.#table.grow(1);
+    this.#table.set(slot, adapt(signature, handler));
+    return slot;
   }
 
-  /** Heap space that is never freed, filled with zeros. */
+  /** Heap space that is never freed, filled with zeros. Its address holds only until a state is loaded: see `reservations`. */
   allocate(length: number): number {
     const address = this.function("emmalloc_malloc")(length);
     this.heap.bytes.fill(0, address, address + length);
     return address;
   }
+}
+
+function makeReplaceable(imports: WebAssembly.Imports): Map<string, { current: Native }> {
+  const replaceable = new Map<string, { current: Native }>();
+  for (const functions of Object.values(imports)) {
+    for (const [key, value] of Object.entries(functions)) {
+      if (typeof value !== "function" || !REPLACEABLE_IMPORT.test(value.name)) continue;
+      const imported = { current: native(value, key) };
+      replaceable.set(value.name, imported);
+      functions[key] = (...args: number[]) => imported.current(...args);
+    }
+  }
+  return replaceable;
 }
 
 function exportOf<T>(exports: WebAssembly.Exports, name: string, type: new (...args: never[]) => T): T {

@@ -19,11 +19,16 @@ export class NativeStack {
   unfolding = false;
   /** How many run loops are nested. */
   depth = 0;
-  readonly #block: number;
+  #block = 0;
   #whileFolded: (() => void) | undefined;
 
   constructor(private readonly dosbox: Dosbox) {
-    this.#block = dosbox.allocate(FOLDED_STACK_SIZE);
+    dosbox.reservations.reserve("stack", FOLDED_STACK_SIZE, (block) => {
+      this.#block = block;
+      // What is called before the unfolding must not run over the frames that a restored heap holds.
+      dosbox.globals.stackPointer.value =
+        dosbox.heap.u32(block + HEADER.stackPointer) || dosbox.globals.stackPointer.value;
+    });
     dosbox.intercept("DOSBOX_RunMachine", (run) => () => {
       this.depth++;
       run();

@@ -1,7 +1,7 @@
 // Edits DOSBox in memory before it is compiled. Nothing is inserted before an existing function, so
 // every index keeps its meaning; JavaScript is reached through new slots at the end of the table.
 
-import { ADDRESS, CALLED, GLOBALS, INTERCEPTED, PROBE_DATA, PROBE_OFFSET } from "./build.js";
+import { ADDRESS, CALLED, GLOBALS, INTERCEPTED, PROBE_DATA, PROBE_OFFSET, SLOTS } from "./build.js";
 import { appendToVector, join, leb, SECTION, sized, vector, writeSections } from "./wasm-binary.js";
 import { required, type Signature, type WasmModule } from "./wasm-module.js";
 
@@ -39,7 +39,7 @@ const functionType = ({ parameters, results }: Signature): Buffer =>
 
 export interface PatchedModule {
   bytes: Buffer<ArrayBuffer>;
-  /** The slot that the probe calls. One slot for each of INTERCEPTED follows it. */
+  /** The slot that the probe calls, which SLOTS counts from. */
   probeSlot: number;
   /** The indices of the functions whose frames Asyncify can fold away. */
   foldable: ReadonlySet<number>;
@@ -90,7 +90,7 @@ export function patch(module: WasmModule): PatchedModule {
     bodies[index - module.importCount] = join(
       [0],
       pushArguments,
-      callSlot(probeSlot + 1 + position, typeIndex),
+      callSlot(probeSlot + SLOTS.intercepts + position, typeIndex),
       [END],
     );
     exports.push(exported(intercepted, KIND.function, module.importCount + bodies.length));
@@ -108,7 +108,10 @@ export function patch(module: WasmModule): PatchedModule {
   append(SECTION.global, [mutableZero]);
   append(SECTION.export, exports);
   // Without a maximum, so that the table can grow.
-  sections.set(SECTION.table, vector([[FUNCREF, 0, ...leb(probeSlot + 1 + INTERCEPTED.length)]]));
+  sections.set(
+    SECTION.table,
+    vector([[FUNCREF, 0, ...leb(probeSlot + SLOTS.intercepts + INTERCEPTED.length)]]),
+  );
   sections.set(SECTION.code, vector(bodies.map(sized)));
 
   const instrumented = bodies.flatMap((body, position) =>

@@ -18,10 +18,13 @@ declare module "emulators/dist/wdosbox.js" {
   export interface FileSystem {
     streams: (Stream | null)[];
     lookupPath(path: string): { node: FileNode };
+    getPath(node: FileNode): string;
     open(path: string, flags: number): Stream;
     write(stream: Stream, ...rest: unknown[]): number;
     chmod(path: string, mode: number): void;
     unlink(path: string): void;
+    rename(from: string, to: string): void;
+    mkdir(path: string): FileNode;
     rmdir(path: string): void;
     mkdirTree(path: string): void;
     chdir(path: string): void;
@@ -40,6 +43,7 @@ declare module "emulators/dist/wdosbox.js" {
 
   export default function load(options: {
     instantiateWasm(imports: WebAssembly.Imports, ready: (instance: WebAssembly.Instance) => void): void;
+    thisProgram: string;
     postMessage(name: string, properties: { message?: string }): void;
     print(line: string): void;
     printErr(line: string): void;

@@ -1,4 +1,6 @@
-import type { HeapImage, HeapImages } from "../emulator/heap-images.js";
+import type { Dosbox } from "../emulator/dosbox.js";
+import type { HeapImage } from "../emulator/heap-images.js";
+import type { Addresses } from "../emulator/reservations.js";
 
 const MAX_CHECKPOINTS = 4;
 /** The oldest checkpoint stays until the next is this many instructions old. */
@@ -14,6 +16,7 @@ export interface Part<State = unknown> {
 export interface Checkpoint {
   moment: number;
   heap: HeapImage;
+  reserved: Addresses;
   parts: Record<string, unknown>;
 }
 
@@ -24,7 +27,7 @@ export class Checkpoints {
   readonly #parts = new Map<string, { part: Part; defaults: unknown }>();
 
   constructor(
-    private readonly images: HeapImages,
+    private readonly dosbox: Dosbox,
     private readonly withBareHeap: <T>(work: () => T) => T,
   ) {}
 
@@ -50,14 +53,18 @@ export class Checkpoints {
       this.#drop(moment - (this.#kept[1]?.moment ?? 0) >= REACH ? 0 : 2, 1);
     this.#kept.push({
       moment,
-      heap: this.withBareHeap(() => this.images.take()),
+      heap: this.withBareHeap(() => this.dosbox.images.take()),
+      reserved: this.dosbox.reservations.addresses,
       parts: Object.fromEntries([...this.#parts].map(([name, { part }]) => [name, part.save()])),
     });
   }
 
   /** Drops all later checkpoints. One from a saved state replaces them all. */
   restore(checkpoint: Checkpoint): void {
-    this.withBareHeap(() => this.images.restore(checkpoint.heap));
+    this.withBareHeap(() => {
+      this.dosbox.images.restore(checkpoint.heap);
+      this.dosbox.reservations.restore(checkpoint.reserved);
+    });
     for (const [name, { part, defaults }] of this.#parts)
       part.restore(withDefaults(checkpoint.parts[name], defaults));
 
@@ -66,7 +73,7 @@ export class Checkpoints {
   }
 
   #drop(start: number, count: number): void {
-    for (const { heap } of this.#kept.splice(start, count)) this.images.release(heap);
+    for (const { heap } of this.#kept.splice(start, count)) this.dosbox.images.release(heap);
   }
 }
 

@@ -14,6 +14,12 @@ const BETWEEN_INSTRUCTIONS = 2 ** -10;
 /** Of the host's time spent running, which is also about the longest that a replay takes. */
 const CHECKPOINT_INTERVAL_MS = 400;
 
+/**
+ * A state replays its last moments, which must come out as they did in the release that saved it. So a
+ * change to what the guest sees raises this, and is left out while `Timeline.edition` is lower.
+ */
+export const EDITION = 2;
+
 /** What a timeline needs of the machine whose past it keeps. */
 export interface Subject<Effect> {
   /** The host's time, less what was spent stopped. */
@@ -54,6 +60,8 @@ export interface Replay {
 export class Timeline<Effect> {
   /** The moment of the program's first instruction. */
   entry = 0;
+  /** Lower than EDITION only in the past of a state from an earlier release. */
+  edition = EDITION;
   /** Counts the effects from outside. */
   revision = 0;
   readonly #heap: Heap;
@@ -74,7 +82,13 @@ export class Timeline<Effect> {
     private readonly subject: Subject<Effect>,
   ) {
     this.#heap = dosbox.heap;
-    this.#checkpoints = new Checkpoints(dosbox.images, subject.withBareHeap);
+    this.#checkpoints = new Checkpoints(dosbox, subject.withBareHeap);
+    this.register("edition", {
+      save: () => this.edition,
+      restore: (edition) => {
+        this.edition = edition;
+      },
+    });
     this.#setAlarm();
   }
 

@@ -12,6 +12,7 @@ interface Trap {
   handler: number;
 }
 
+const HANDLER_SIZE = 8;
 const METHODS = [
   ["read", 1, "mem_readb"],
   ["read", 2, "mem_readw"],
@@ -28,17 +29,13 @@ const METHODS = [
  */
 export class AccessTraps {
   readonly #heap: Heap;
-  readonly #handler: number;
+  #handler = 0;
   readonly #traps: Record<Access, Map<number, Trap>> = { read: new Map(), write: new Map() };
 
   constructor(dosbox: Dosbox, onAccess: (access: Access, address: number, size: number) => void) {
     const heap = dosbox.heap;
     this.#heap = heap;
-    const methodTable = dosbox.allocate((PAGE_HANDLER_FIRST_METHOD + METHODS.length) * 4);
-    this.#handler = dosbox.allocate(8);
-    heap.set32(this.#handler, methodTable);
-
-    for (const [index, [access, size, name]] of METHODS.entries()) {
+    const methods = METHODS.map(([access, size, name]) => {
       const perform = dosbox.function(name);
       const method = (_self: number, address: number, value = 0): number => {
         const isFetch = access === "read" && address === heap.i32(ADDRESS.fetchPointer);
@@ -51,9 +48,16 @@ export class AccessTraps {
         if (current) this.#arm(current);
         return result;
       };
-      const pointer = access === "read" ? dosbox.pointerTo(2, 1, method) : dosbox.pointerTo(3, 0, method);
-      heap.set32(methodTable + (PAGE_HANDLER_FIRST_METHOD + index) * 4, pointer);
-    }
+      return access === "read" ? dosbox.pointerTo(2, 1, method) : dosbox.pointerTo(3, 0, method);
+    });
+    // A C++ object, and its table of virtual functions behind it.
+    const length = HANDLER_SIZE + (PAGE_HANDLER_FIRST_METHOD + METHODS.length) * 4;
+    dosbox.reservations.reserve("trap handler", length, (handler) => {
+      this.#handler = handler;
+      heap.set32(handler, handler + HANDLER_SIZE);
+      for (const [index, pointer] of methods.entries())
+        heap.set32(handler + HANDLER_SIZE + (PAGE_HANDLER_FIRST_METHOD + index) * 4, pointer);
+    });
 
     for (const name of TLB_WRITERS) {
       dosbox.intercept(name, (next) => (first = 0, second = 0) => {

@@ -1,6 +1,7 @@
 import { messageOf } from "@retro/core";
 import { Dosbox } from "../emulator/dosbox.js";
 import { NativeStack } from "../emulator/native-stack.js";
+import { TimeZone } from "../emulator/time-zone.js";
 import { FileImages } from "../history/file-images.js";
 import { Timeline } from "../history/timeline.js";
 import type { MachineOptions } from "../options.js";
@@ -30,6 +31,7 @@ export interface MachineHost {
 export class Machine {
   readonly stack: NativeStack;
   readonly clock: Clock;
+  readonly zone: TimeZone;
   readonly memory: Memory;
   readonly cpu: Cpu;
   readonly timeline: Timeline<Effect>;
@@ -62,6 +64,7 @@ export class Machine {
   ) {
     this.stack = new NativeStack(dosbox);
     this.clock = new Clock(dosbox);
+    this.zone = new TimeZone(dosbox);
     this.memory = new Memory(dosbox);
     this.cpu = new Cpu(dosbox, this.memory);
     this.timeline = new Timeline<Effect>(dosbox, this.stack, {
@@ -122,6 +125,7 @@ export class Machine {
     const { clock, display, dosbox, timeline } = this;
     timeline.register("files", new FileImages(dosbox.files, DRIVE_ROOT));
     timeline.register("clock", clock);
+    timeline.register("zone", this.zone);
     timeline.register("input", this.input);
     timeline.register("program", this.program);
     timeline.register("uarts", this.serial);
@@ -135,7 +139,7 @@ export class Machine {
   }
 
   #beginHistory(): void {
-    this.dosbox.function("TIMER_AddTickHandler")(this.dosbox.pointerTo(0, 0, () => this.#tick()));
+    this.dosbox.function("TIMER_AddTickHandler")(this.dosbox.pointerTo(0, 0, () => this.#tick(), "tick"));
     this.clock.cyclesPerMs = this.clock.chosenSpeed();
     this.timeline.checkpointSoon();
   }

@@ -31,7 +31,7 @@ export interface Point extends PointRequest {
 
 /** The armed breakpoints and watchpoints, and the filter that lets the core run past all other code. */
 export class Points {
-  readonly #filter: number;
+  #filter = 0;
   readonly #traps: AccessTraps;
   #all: readonly Point[] = [];
   #execute = new Map<number, Point[]>();
@@ -44,8 +44,9 @@ export class Points {
     private readonly traces: Traces,
     onWatched: (point: Point, access: Access, address: number) => void,
   ) {
-    this.#filter = dosbox.allocate(FILTER_SIZE);
-    dosbox.globals.filter.value = this.#filter;
+    dosbox.reservations.reserve("filter", FILTER_SIZE, (filter) => {
+      this.#filter = dosbox.globals.filter.value = filter;
+    });
     this.#traps = new AccessTraps(dosbox, (access, address, size) => {
       for (const point of this.#watches) {
         const overlaps = address < point.address + point.length && point.address < address + size;

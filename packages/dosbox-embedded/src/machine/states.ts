@@ -1,4 +1,5 @@
 import { RetroError } from "@retro/core";
+import { WASM_SHA256 } from "../emulator/build.js";
 import { sha256 } from "../emulator/sha256.js";
 import { decodeState, encodeState, type Origin, type StateContent } from "../history/state-file.js";
 import type { Effect } from "./effects.js";
@@ -18,7 +19,7 @@ export class States {
     this.#origin = {
       program: dosName,
       programSha256: sha256(machine.drive.read(dosName)),
-      build: machine.dosbox.build,
+      build: WASM_SHA256,
     };
   }
 
