@@ -20,6 +20,9 @@ import { partialFileName, removeAbandonedFiles } from "./partial-files.js";
 /** Bytes, or a file to copy, which spares memory where a disk image is large. */
 export type FileContent = Uint8Array | string | { copyOf: string };
 
+const FILES_AT_ONCE = 128;
+const WRITE_PERMISSIONS = { all: 0o222, owner: 0o200 };
+
 export const sha256 = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex");
 
 export async function digestOfContent(content: FileContent): Promise<string> {
@@ -53,6 +56,24 @@ export async function writeFileAtomic(path: string, content: FileContent, modifi
     await rm(partial, { force: true }).catch(() => {});
     throw writeFailed(path, cause);
   }
+}
+
+/** Works on many files at a time, since each waits for the disk. A failure is thrown once nothing is under way. */
+export async function forEachFile<T>(files: readonly T[], work: (file: T) => Promise<void>): Promise<void> {
+  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+    const results = await Promise.allSettled(files.slice(start, start + FILES_AT_ONCE).map(work));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+  }
+}
+
+export const isReadOnly = ({ mode }: { mode: number }): boolean => (mode & WRITE_PERMISSIONS.owner) === 0;
+
+/** Does nothing if the file is missing, or its file system has no permissions. */
+export async function setReadOnly(path: string, readOnly: boolean): Promise<void> {
+  const info = await stat(path).catch(() => undefined);
+  if (!info || isReadOnly(info) === readOnly) return;
+  const mode = readOnly ? info.mode & ~WRITE_PERMISSIONS.all : info.mode | WRITE_PERMISSIONS.owner;
+  await chmod(path, mode & 0o777).catch(() => {});
 }
 
 export function writeFailed(path: string, cause: unknown): RetroError {

@@ -22,8 +22,11 @@ export { FieldReader, u8, u16, u24, u32 } from "./fields.js";
 export {
   digestOfContent,
   type FileContent,
+  forEachFile,
+  isReadOnly,
   namesIn,
   readUserFile,
+  setReadOnly,
   sha256,
   writeFailed,
   writeFileAtomic,
@@ -34,7 +37,7 @@ export { HostFile } from "./host/host-file.js";
 export { type ChangedFile, KEPT_DAYS, KeptChanges, type LastKept } from "./host/kept-changes.js";
 export { type NamedState, NamedStates } from "./host/named-states.js";
 export { expandHome, stateFolderOf } from "./host/state-folder.js";
-export { type Returned, writeBackFile } from "./host/write-back.js";
+export { type Returned, writeBackFile, writeBackFolder } from "./host/write-back.js";
 export { keyName, splitKeys } from "./keys.js";
 export { checkSite, isLoopback, matchesToken } from "./local-http.js";
 export { joinNotes } from "./notes.js";

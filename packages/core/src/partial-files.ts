@@ -15,8 +15,17 @@ export function isPartialFile(name: string): boolean {
   return PARTIAL_NAME.test(name);
 }
 
+/** By folder. Writers that work side by side share one, as a large folder is slow to list. */
+const sweeps = new Map<string, Promise<void>>();
+
 /** Removes what killed writers left in a folder. On a shared folder, other hosts' files stay. */
-export async function removeAbandonedFiles(folder: string): Promise<void> {
+export function removeAbandonedFiles(folder: string): Promise<void> {
+  const running = sweeps.get(folder) ?? sweep(folder).finally(() => sweeps.delete(folder));
+  sweeps.set(folder, running);
+  return running;
+}
+
+async function sweep(folder: string): Promise<void> {
   for (const name of await readdir(folder).catch(() => [])) {
     const [, host, writer] = PARTIAL_NAME.exec(name) ?? [];
     if (host && host === hostMark() && hasEnded(Number(writer))) await rm(join(folder, name)).catch(() => {});

@@ -1,27 +1,27 @@
 import type { Dirent, Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, RetroError } from "@retro/core";
+import { isPartialFile, isReadOnly, messageOf, RetroError } from "@retro/core";
+import { ATTRIBUTE, type FileFacts } from "./attributes.js";
 import { assignShortNames } from "./names.js";
 
 export const MAX_DRIVE_BYTES = 256 * 1024 * 1024;
-const MAX_DRIVE_ENTRIES = 10_000;
+export const MAX_DRIVE_ENTRIES = 10_000;
 /** DOS cannot enter a folder whose path is longer. */
 const MAX_FOLDER_PATH = 63;
 
-export interface DriveEntry {
+export interface DriveEntry extends FileFacts {
   /** From the root, in 8.3 names: `DATA\LEVEL1~1.MAP`. */
   dosPath: string;
   hostPath: string;
   isFolder: boolean;
   size: number;
-  modified: Date;
 }
 
 /**
  * Lists a host folder as a DOS drive, each folder before its contents. Left out are names that
  * start with a dot, links to folders, folders too deep for DOS, and what is neither file nor folder.
- * `onLeftOut` is told of all but the dot names.
+ * `onLeftOut` is told of each.
  */
 export async function scanDrive(
   root: string,
@@ -43,6 +43,8 @@ export async function scanDrive(
       throw new RetroError("read-failed", "host", `Could not list ${folder}: ${messageOf(cause)}`, { cause });
     });
     const children = listed.filter(({ name }) => !name.startsWith("."));
+    for (const { name } of listed)
+      if (name.startsWith(".") && !isPartialFile(name)) onLeftOut?.(join(folder, name), "starts with a dot");
     names += children.length;
     if (names > MAX_DRIVE_ENTRIES) refuse(`${MAX_DRIVE_ENTRIES} files`);
     const shortNames = assignShortNames(children.map(({ name }) => name));
@@ -58,13 +60,26 @@ export async function scanDrive(
       const size = isFolder ? 0 : info.size;
       bytes += size;
       if (bytes > MAX_DRIVE_BYTES) refuse(`${MAX_DRIVE_BYTES / 2 ** 20} MB`);
-      entries.push({ dosPath, hostPath, isFolder, size, modified: info.mtime });
+      entries.push({
+        dosPath,
+        hostPath,
+        isFolder,
+        size,
+        modified: info.mtime,
+        attributes: attributesOf(info),
+      });
       if (isFolder) await scan(hostPath, `${dosPath}\\`);
     }
   }
 
   await scan(root, "");
   return entries;
+}
+
+/** Of DOS's attributes, every host has a form for read-only alone. */
+export function attributesOf(info: Stats): number {
+  if (info.isDirectory()) return 0;
+  return ATTRIBUTE.archive | (isReadOnly(info) ? ATTRIBUTE.readOnly : 0);
 }
 
 function whyLeftOut(child: Dirent, info: Stats | undefined): string {

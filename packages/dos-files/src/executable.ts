@@ -5,7 +5,6 @@ const PAGE = 512;
 const PARAGRAPH = 16;
 const MAX_COM_SIZE = 0xff00;
 const CONVENTIONAL_MEMORY = 640 * 1024;
-const JUMPS = [0xe9, 0xeb];
 
 export interface Executable {
   format: "com" | "exe";
@@ -17,11 +16,11 @@ export interface Executable {
   entrySegment: number;
   /** Those that an EXE refers to, in paragraphs from the image's first byte, ascending. */
   segments?: number[] | undefined;
-  /** By how much the file falls short of its header, within the last page. DOS loads it all the same. */
+  /** By how much the file falls short of its header. DOS loads it all the same. */
   missingBytes?: number | undefined;
 }
 
-/** Reads what DOS would read of a program, and refuses what it would load wrongly without a word. */
+/** Reads what DOS would read of a program, and refuses what it could not load. */
 export function inspectExecutable(name: string, file: Buffer): Executable {
   const refuse = (problem: string): never => {
     throw new RetroError("bad-program", "caller", `${name} ${problem}`);
@@ -29,11 +28,10 @@ export function inspectExecutable(name: string, file: Buffer): Executable {
   if (file.length === 0) refuse("is empty.");
   if (!/^(MZ|ZM)/.test(file.toString("latin1", 0, 2))) {
     // DOS goes by the header alone, and some real programs are COM files that are named .EXE.
-    const isRenamedCom = /\.exe$/i.test(name) && JUMPS.includes(file.readUInt8(0));
-    if (!/\.com$/i.test(name) && !isRenamedCom)
-      refuse("is not a DOS program: it has no MZ header, and its name does not end in .COM.");
+    if (!/\.(com|exe)$/i.test(name))
+      refuse("is not a DOS program: it has no MZ header, and its name does not end in .COM or .EXE.");
     if (file.length > MAX_COM_SIZE)
-      refuse(`has ${file.length} bytes; a COM file holds at most ${MAX_COM_SIZE}.`);
+      refuse(`has ${file.length} bytes and no MZ header; a COM file holds at most ${MAX_COM_SIZE}.`);
     return { format: "com", imageSize: file.length, headerSize: 0, entrySegment: -16 };
   }
 
@@ -47,13 +45,12 @@ export function inspectExecutable(name: string, file: Buffer): Executable {
   const relocationsEnd = relocations && file.readUInt16LE(0x18) + relocations * 4;
   const neededSize = Math.max(declaredSize, relocationsEnd);
   const headerSize = file.readUInt16LE(0x08) * PARAGRAPH;
-  const reachesLastPage = file.length > Math.max((pages - 1) * PAGE, headerSize);
-  if (file.length < relocationsEnd || (file.length < declaredSize && !reachesLastPage)) {
+  if (file.length < relocationsEnd || (file.length < declaredSize && file.length <= headerSize)) {
     refuse(`is truncated: its header describes ${neededSize} bytes, and the file has ${file.length}.`);
   }
   const imageSize = Math.min(declaredSize, file.length) - headerSize;
   if (imageSize <= 0) refuse("has a damaged EXE header, which leaves no room for code.");
-  const memory = imageSize + file.readUInt16LE(0x0a) * PARAGRAPH;
+  const memory = declaredSize - headerSize + file.readUInt16LE(0x0a) * PARAGRAPH;
   if (memory > CONVENTIONAL_MEMORY)
     refuse(`asks for ${Math.ceil(memory / 1024)} KB of memory; DOS has 640 KB.`);
   // A segment that no program could reach is negative: FFF0 starts at the PSP, as a COM file does.

@@ -1,13 +1,16 @@
 import { RetroError } from "@retro/core";
+import { decodeDosText } from "./text.js";
 
-const NAME_CHARACTERS = "A-Z0-9!#$%&'()@^_`{}~-";
-const SHORT_NAME = new RegExp(`^[${NAME_CHARACTERS}]{1,8}(\\.[${NAME_CHARACTERS}]{1,3})?$`);
-const OTHER_CHARACTER = new RegExp(`[^${NAME_CHARACTERS}]`, "gu");
+const ASCII = "A-Z0-9!#$%&'()@^_`{}~-";
+/** The upper half of code page 437. */
+const ACCENTED = decodeDosText(Uint8Array.from({ length: 0x80 }, (_, index) => 0x80 + index));
+const SHORT_NAME = new RegExp(`^[${ACCENTED}${ASCII}]{1,8}(\\.[${ACCENTED}${ASCII}]{1,3})?$`);
+const OTHER_CHARACTER = new RegExp(`[^${ASCII}]`, "gu");
 const DEVICE = /^(CON|PRN|AUX|NUL|CLOCK\$|COM[1-4]|LPT[1-3]|EMMXXXX0)(\.|$)/;
 
-/** Not `toUpperCase`, which would turn ß into SS and make a name look like one that DOS can open. */
-function upperCase(name: string): string {
-  return name.replace(/[a-z]+/g, (letters) => letters.toUpperCase());
+/** Only letters whose capital is in code page 437 change, so ß does not become SS. */
+export function upperCaseName(name: string): string {
+  return name.normalize("NFC").replace(/[a-zçüéäåæöñ]+/g, (letters) => letters.toUpperCase());
 }
 
 function isShortName(name: string): boolean {
@@ -28,7 +31,7 @@ export function assignShortNames(names: readonly string[]): Map<string, string> 
     return true;
   };
   const lastTail = new Map<string, number>();
-  for (const name of [...names].sort().filter((name) => !claim(name, upperCase(name)))) {
+  for (const name of [...names].sort().filter((name) => !claim(name, upperCaseName(name)))) {
     const dot = name.lastIndexOf(".");
     const stem = simplify(dot > 0 ? name.slice(0, dot) : name).slice(0, 6) || "_";
     const extension = dot > 0 ? simplify(name.slice(dot + 1)).slice(0, 3) : "";
@@ -42,12 +45,12 @@ export function assignShortNames(names: readonly string[]): Map<string, string> 
 }
 
 function simplify(text: string): string {
-  return upperCase(text.normalize("NFD").replace(/[\p{M} .]/gu, "")).replace(OTHER_CHARACTER, "_");
+  return upperCaseName(text.normalize("NFD").replace(/[\p{M} .]/gu, "")).replace(OTHER_CHARACTER, "_");
 }
 
 /** Turns `c:/data/save.dat` and its like into `DATA\SAVE.DAT`, or says why it is no file on drive C. */
 export function parseDosPath(text: string): string {
-  const parts = upperCase(text.trim())
+  const parts = upperCaseName(text.trim())
     .replace(/^C:/, "")
     .split(/[\\/]/)
     .filter((part) => part !== "" && part !== ".");

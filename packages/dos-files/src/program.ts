@@ -20,7 +20,7 @@ export interface HostProgram extends Executable {
 export async function openProgram(path: string): Promise<HostProgram> {
   const hostPath = await locate(resolve(path));
   const name = basename(hostPath);
-  const executable = inspectExecutable(name, await readUserFile(hostPath, MAX_DRIVE_BYTES));
+  const executable = await inspect(name, hostPath);
   const folder = dirname(hostPath);
   const leftOut: string[] = [];
   const drive = await scanDrive(folder, (path, reason) =>
@@ -34,6 +34,10 @@ export async function openProgram(path: string): Promise<HostProgram> {
       `Names that start with a dot stay off drive C. Rename ${name}.`,
     );
   const warnings: string[] = [];
+  if (executable.format === "com" && /\.exe$/i.test(name))
+    warnings.push(`${name} has no MZ header, so it runs as a COM file, as on DOS.`);
+  if (executable.format === "exe" && /\.com$/i.test(name))
+    warnings.push(`${name} has an MZ header, so it runs as an EXE file, as on DOS.`);
   if (executable.missingBytes)
     warnings.push(
       `${name} may be truncated: the last ${executable.missingBytes} of the bytes that its header describes are missing.`,
@@ -43,6 +47,17 @@ export async function openProgram(path: string): Promise<HostProgram> {
     warnings.push(`Left off drive C: ${leftOut.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}.`);
   }
   return { ...executable, hostPath, dosName: entry.dosPath, drive, warnings };
+}
+
+/** The same program on another drive, where its file may come from another place. */
+export async function withDrive(program: HostProgram, drive: DriveEntry[]): Promise<HostProgram> {
+  const { hostPath, dosName, warnings } = program;
+  const source = drive.find(({ dosPath }) => dosPath === dosName)?.hostPath ?? hostPath;
+  return { ...(await inspect(basename(hostPath), source)), hostPath, dosName, drive, warnings };
+}
+
+async function inspect(name: string, path: string): Promise<Executable> {
+  return inspectExecutable(name, await readUserFile(path, MAX_DRIVE_BYTES));
 }
 
 async function locate(path: string): Promise<string> {

@@ -1,7 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { linkSync, mkdirSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
-import { temporaryFolder } from "@retro/test-kit";
+import { guestProgram, temporaryFolder } from "@retro/test-kit";
 import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { openProgram, scanDrive } from "../src/index.js";
 
@@ -98,7 +106,7 @@ describe("openProgram", () => {
     symlinkSync(".", at("loop"));
     symlinkSync("missing", at("broken"));
     expect((await openProgram(root)).warnings).toEqual([
-      `Left off drive C: ${deep} (too deep for DOS), broken (broken link), caf\uFFFD (name is not UTF-8), loop (link to a folder).`,
+      `Left off drive C: .env (starts with a dot), ${deep} (too deep for DOS), broken (broken link), caf\uFFFD (name is not UTF-8), loop (link to a folder).`,
     ]);
   });
 
@@ -106,6 +114,22 @@ describe("openProgram", () => {
     create("A.COM", "a.com");
     expect((await openProgram(at("a.com"))).dosName).toBe("A~1.COM");
     await expect(openProgram(at("a.COM"))).rejects.toThrow("could be A.COM or a.com; give its exact name.");
+  });
+
+  it.each([
+    [
+      "a.exe",
+      Buffer.of(0xb4, 0x4c, 0xcd, 0x21),
+      "a.exe has no MZ header, so it runs as a COM file, as on DOS.",
+    ],
+    [
+      "a.com",
+      readFileSync(guestProgram("FILES.EXE")),
+      "a.com has an MZ header, so it runs as an EXE file, as on DOS.",
+    ],
+  ])("goes by the header of %s, and warns of its name", async (name, file, warning) => {
+    writeFileSync(at(name), file);
+    expect((await openProgram(at(name))).warnings).toEqual([warning]);
   });
 
   it.each([

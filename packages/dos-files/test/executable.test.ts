@@ -45,7 +45,7 @@ it.each([
 it.each([
   ["a.com", Buffer.of(0xc3), 1],
   ["A.COM", Buffer.alloc(0xff00), 0xff00],
-  ["DEBUG.EXE", Buffer.of(0xe9, 0, 0, 0xc3), 4],
+  ["DEBUG.EXE", Buffer.of(0xb4, 0x4c, 0xcd, 0x21), 4],
 ])("reads %s as a COM file", (name, file, imageSize) => {
   expect(inspectExecutable(name, file)).toEqual({
     format: "com",
@@ -58,11 +58,10 @@ it.each([
 it.each([
   ["A.COM", "is empty", Buffer.alloc(0)],
   ["A.COM", "at most 65280", Buffer.alloc(0xff01)],
-  ["A.EXE", "is not a DOS program", Buffer.from("<html>")],
+  ["A.EXE", "no MZ header", Buffer.alloc(0xff01)],
   ["A.IMG", "is not a DOS program", Buffer.of(0xeb, 0x3c, 0x90)],
   ["A.EXE", "end inside the EXE header", FILES.subarray(0, 27)],
   ["A.EXE", "describes 208 bytes, and the file has 48", FILES.subarray(0, 48)],
-  ["A.EXE", "describes 514 bytes, and the file has 512", exe(512, { pages: 2, lastPage: 2 })],
   ["A.EXE", "describes 828 bytes", exe(512, { relocations: 200 })],
   ["A.EXE", "no room for code", exe(512, { header: 32 })],
   ["A.EXE", "no room for code", exe(512, { pages: 0 })],
@@ -71,11 +70,11 @@ it.each([
   expect(() => inspectExecutable(name, file)).toThrow(problem);
 });
 
-it("refuses every truncation of a program, except within its last page", () => {
+it("takes a program that is shorter than its header says, if any code is left", () => {
   const file = exe(1024, { pages: 2 });
-  for (let length = 0; length < file.length; length++) {
+  for (let length = 2; length < file.length; length++) {
     const inspect = () => inspectExecutable("A.EXE", file.subarray(0, length));
-    if (length <= 512) expect(inspect).toThrow(RetroError);
+    if (length <= 32) expect(inspect).toThrow(RetroError);
     else expect(inspect()).toMatchObject({ imageSize: length - 32, missingBytes: 1024 - length });
   }
 });

@@ -1,9 +1,13 @@
 import { SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { assignShortNames, parseDosPath } from "../src/index.js";
+import { assignShortNames, encodeDosText, parseDosPath } from "../src/index.js";
 
 const VALID = /^[\w!#$%&'()@^`{}~-]{1,8}(\.[\w!#$%&'()@^`{}~-]{1,3})?$/;
+const asAscii = (name: string): string =>
+  encodeDosText(name)
+    .toString("latin1")
+    .replace(/[\x80-\xff]/g, "_");
 
 it.each([
   ["game.exe", "GAME.EXE"],
@@ -13,9 +17,11 @@ it.each([
   ["a.tar.gz", "ATAR~1.GZ"],
   ["a+b.c", "A_B~1.C"],
   ["end.", "END~1"],
-  ["café.txt", "CAFE~1.TXT"],
-  ["cafe\u0301.txt", "CAFE~1.TXT"],
-  ["maß.txt", "MA_~1.TXT"],
+  ["café.txt", "CAFÉ.TXT"],
+  ["cafe\u0301.txt", "CAFÉ.TXT"],
+  ["café noir.txt", "CAFENO~1.TXT"],
+  ["são.txt", "SAO~1.TXT"],
+  ["maß.txt", "MAß.TXT"],
   ["日本😀.com", "___~1.COM"],
   [" .txt", "_~1.TXT"],
   ["con", "CON~1"],
@@ -45,7 +51,9 @@ it("gives valid, distinct names in any order, and keeps those that fit", () => {
       const assigned = assignShortNames(names);
       const shorts = [...assigned.values()];
       expect(new Set(shorts).size).toBe(names.length);
-      expect(shorts.filter((short) => !VALID.test(short) || /[a-z]|^CON(\.|$)/.test(short))).toEqual([]);
+      expect(shorts.filter((short) => !VALID.test(asAscii(short)) || /[a-z]|^CON(\.|$)/.test(short))).toEqual(
+        [],
+      );
       expect(assignShortNames(names.toReversed())).toEqual(assigned);
       for (const fitting of names.filter((name) => VALID.test(name) && !/^con(\.|$)/i.test(name))) {
         const spellings = names.filter((name) => name.toLowerCase() === fitting.toLowerCase());
@@ -74,7 +82,7 @@ it.each([
   "A.HTML",
   "nul.txt",
   "CON\\A",
-  "ß",
+  "ã",
 ])("refuses the path %j", (text) => {
   expect(() => parseDosPath(text)).toThrow(expect.objectContaining({ code: "bad-path" }));
 });

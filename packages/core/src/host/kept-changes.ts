@@ -1,8 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, readFile, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, readFile, rm, rmdir, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
 import { RetroError } from "../errors.js";
-import { type FileContent, namesIn, writeFailed, writeFileAtomic } from "../files.js";
+import {
+  type FileContent,
+  forEachFile,
+  namesIn,
+  setReadOnly,
+  writeFailed,
+  writeFileAtomic,
+} from "../files.js";
 import { folderNameOf } from "./state-folder.js";
 
 /** How long a run's files stay. The newest run of each owner stays for good. */
@@ -17,6 +24,7 @@ export interface ChangedFile {
   name: string;
   content: FileContent;
   modified?: Date | undefined;
+  readOnly?: boolean | undefined;
 }
 
 export interface LastKept {
@@ -48,7 +56,7 @@ export class KeptChanges {
   }
 
   get names(): string[] {
-    return [...this.#names];
+    return [...this.#names].sort();
   }
 
   /** Adds files to this run's folder, or replaces them there, and returns the folder. */
@@ -60,16 +68,33 @@ export class KeptChanges {
       throw writeFailed(folder, cause);
     });
     this.#folder = folder;
-    for await (const { name, content, modified } of files) {
+    const write = async ({ name, content, modified, readOnly }: ChangedFile): Promise<void> => {
       if (!staysInside(name))
         throw new RetroError("bad-path", "peer", `${name} cannot be kept by that name.`);
-      await writeFileAtomic(join(folder, name), content, modified);
+      const path = join(folder, name);
+      // Windows does not replace a read-only file.
+      await setReadOnly(path, false);
+      await writeFileAtomic(path, content, modified);
+      if (readOnly) await setReadOnly(path, true);
       this.#names.add(name);
-    }
+    };
+    if (Symbol.iterator in files) await forEachFile([...files], write);
+    else for await (const file of files) await write(file);
     const record = { owner: this.owner, names: this.names, facts };
     await writeFileAtomic(folder + RECORD, `${JSON.stringify(record, undefined, 1)}\n`, new Date());
     if (isFirst) await removeExpired(join(this.#ownerFolder, ".."));
     return folder;
+  }
+
+  /** Takes files out of this run's folder, with the folders that they leave empty. The next `keep` records that. */
+  async remove(names: Iterable<string>): Promise<void> {
+    const folder = this.#folder;
+    for (const name of names) {
+      if (folder === undefined || !this.#names.delete(name)) continue;
+      await rm(join(folder, name), { force: true });
+      for (let above = posix.dirname(name); above !== "."; above = posix.dirname(above))
+        await rmdir(join(folder, above)).catch(() => {});
+    }
   }
 
   /** The run of this owner that kept something last, which may be this one. */
