@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 
 /** The test files of each package that cannot run on Windows, and what they need. */
 const POSIX_ONLY: Record<string, { files: string[]; need: string }> = {
-  core: { files: ["files"], need: "named pipes and file modes" },
+  core: { files: ["files", "host"], need: "named pipes, links and file modes" },
   "dos-files": { files: ["drive"], need: "named pipes and symbolic links" },
   "dos-machine": {
     files: ["machine", "registry", "shell", "shell-files", "simulator"],

@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["checks/**/*.check.ts"],
-    setupFiles: "checks/support/environment.ts",
+    setupFiles: ["checks/support/environment.ts", "../../vitest.setup.ts"],
     maxWorkers: 2,
     testTimeout: 300_000,
     hookTimeout: 300_000,

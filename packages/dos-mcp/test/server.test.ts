@@ -175,7 +175,7 @@ describe("with --local-shell", () => {
 });
 
 test("the shell ends with the server", async () => {
-  const client = await serve();
+  const client = await serve({}, "--local-shell");
   const shell = Number((await client.call("dos_run_command", { command: "echo $$" })).output);
   expect(isAlive(shell)).toBe(true);
   process.kill(client.pid, "SIGKILL");
@@ -208,7 +208,7 @@ test.each([
   [["--local-shell"], [{ selector: "local" }]],
 ])("over HTTP with %j the targets are %j", async (flags, targets) => {
   const server = spawn(process.execPath, [SERVER, "--transport", "http", "--port", "0", ...flags], {
-    env: environment(),
+    env: environment({ DOS_MCP_TOKEN: "token" }),
   });
   onTestFinished(async () => {
     server.kill();
@@ -219,7 +219,7 @@ test.each([
     log += text;
   });
   await expect.poll(() => log).toMatch(/http:\S+/);
-  const client = await connectHttp(/http:\S+/.exec(log)?.[0] ?? "");
+  const client = await connectHttp(/http:\S+/.exec(log)?.[0] ?? "", "token");
   expect(await client.call("dos_list_targets")).toMatchObject({ targets });
   await client.close();
 });

@@ -14,7 +14,7 @@ export function misspeltVariables(
   env: NodeJS.ProcessEnv = process.env,
 ): string[] {
   const own = prefixOf(command);
-  const known = [`${own}TOKEN`, `${own}STATE_DIR`, ...(variables?.names ?? [])];
+  const known = [...(variables?.names ?? []), `${own}TOKEN`, `${own}STATE_DIR`];
   const prefixes = [own, ...(variables?.prefixes ?? [])];
   const stemOf = (name: string): string => {
     const prefix = prefixes.map(lettersOf).find((each) => lettersOf(name).startsWith(each));

@@ -1,6 +1,6 @@
 import { connectHttp, startServer, type TestClient } from "@retro/test-kit/client";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { events, FIXTURE, launchHttp, seen } from "./support.js";
+import { events, FIXTURE, launchHttp, seen, TOKEN } from "./support.js";
 
 describe.each(["stdio", "http"])("over %s", (transport) => {
   let client: TestClient<unknown>;
@@ -15,7 +15,7 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
       const server = await launchHttp();
       stopServer = () => server.child.kill();
       log = () => server.output.stderr;
-      client = await connectHttp(server.url);
+      client = await connectHttp(server.url, TOKEN);
     }
   });
   afterAll(async () => {
@@ -72,13 +72,31 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
     [{ count: "x".repeat(5000) }, `count must be a number, not "${"x".repeat(39)}….`],
     [{ address: true }, "address must be a string or a number, not true."],
     [{ address: -1 }, "address must be at least 0, not -1."],
-    [{ values: { ax: "1" } }, 'values.ax must be a number, not "1".'],
+    [{ values: { ax: "x" } }, 'values.ax must be a number, not "x".'],
     [{ keys: ["a", 2] }, "keys[1] must be a string, not 2."],
     [{ keys: ["a", "b", "c"] }, 'keys must be at most 2 items long, not ["a","b","c"].'],
   ])("wrong arguments get a short message (%#)", async (args, message) => {
     await expect(client.call("echo", { text: "a", ...args })).rejects.toThrow(
       new Error(`${message} (bad-argument)`),
     );
+  });
+
+  test("numbers sent as text are understood, and a long result is cut", async () => {
+    const result = await client.call("echo", { text: "x".repeat(50_000), count: "3" });
+    expect(result).toMatchObject({ count: 3, note: expect.stringContaining("of 50000 characters") });
+    expect(JSON.stringify(result).length).toBeLessThan(40_000);
+  });
+
+  test("a tool that ends the machine cuts the waits before it short, and no other call", async () => {
+    const cutShort = () => expect(client.call("wait")).rejects.toThrow("cut short by end. (cancelled)");
+    const waits = [cutShort(), cutShort()];
+    const held = client.call("hold", { id: "kept", machine: "b" });
+    await seen(client, "kept arrived");
+    const ended = client.call("end");
+    await Promise.all(waits);
+    await seen(client, "kept started");
+    await client.call("release", { id: "kept" });
+    expect(await Promise.all([held, ended])).toEqual([{ id: "kept" }, {}]);
   });
 
   test("a deliberate error is its message and code; any other is internal and logged", async () => {

@@ -1,18 +1,19 @@
+import { chmodSync, readFileSync, statSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { freePort } from "@retro/test-kit";
+import { freePort, temporaryFolder } from "@retro/test-kit";
 import { connectHttp } from "@retro/test-kit/client";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Dispatcher } from "../src/dispatcher.js";
 import { serveHttp } from "../src/http/server.js";
-import { events, INITIALIZE, launch, launchHttp, seen } from "./support.js";
+import { events, INITIALIZE, launch, launchHttp, seen, TOKEN } from "./support.js";
 
-const TOKEN = "s3cret";
 const PING = { jsonrpc: "2.0", id: 2, method: "ping" };
 
 let server: Awaited<ReturnType<typeof launchHttp>>;
 beforeAll(async () => {
-  server = await launchHttp({ FIXTURE_MCP_TOKEN: TOKEN });
+  server = await launchHttp();
 });
 afterAll(() => server.child.kill());
 
@@ -69,8 +70,36 @@ test("other paths, requests outside a session and large bodies are refused", asy
   await expect(connectHttp(server.url)).rejects.toThrow("Authorization: Bearer");
 });
 
+test("given no token, it keeps one that only its user can read, and says where", async () => {
+  const folder = temporaryFolder(onTestFinished);
+  const file = join(folder, "http-token");
+  async function tokenOfOneStart(): Promise<string> {
+    const { url, child, output } = await launchHttp({ FIXTURE_MCP_STATE_DIR: folder });
+    onTestFinished(() => void child.kill());
+    const token = readFileSync(file, "utf8").trim();
+    expect(output.stderr).toContain(file);
+    expect(output.stderr).not.toContain(token);
+    expect(await statusOf(INITIALIZE, { authorization: "" }, url)).toBe(401);
+    expect(await statusOf(INITIALIZE, { authorization: `Bearer ${token}` }, url)).toBe(200);
+    return token;
+  }
+  const first = await tokenOfOneStart();
+  expect(await tokenOfOneStart()).toBe(first);
+  if (process.platform === "win32") return;
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  chmodSync(file, 0o644);
+  expect(await tokenOfOneStart()).not.toBe(first);
+});
+
 test("a port in use is a one-line error", async () => {
-  const { status, stderr } = await launch(["--transport", "http", "--port", server.url.port]).ended;
+  const { status, stderr } = await launch([
+    "--transport",
+    "http",
+    "--port",
+    server.url.port,
+    "--token",
+    TOKEN,
+  ]).ended;
   expect([status, stderr]).toEqual([
     1,
     expect.stringMatching(/^error: Port \d+ on 127.0.0.1 is in use.*\n$/),
@@ -129,7 +158,7 @@ test("a session expires after half an hour with nothing open", async () => {
   const port = await freePort();
   const url = new URL(`http://127.0.0.1:${port}/mcp`);
   const service = { definition, tools: [], dispatcher: new Dispatcher() };
-  const endpoint = await serveHttp(service, { host: "127.0.0.1", port, token: undefined });
+  const endpoint = await serveHttp(service, { host: "127.0.0.1", port, token: TOKEN });
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => {
     vi.useRealTimers();
@@ -145,7 +174,7 @@ test("a session expires after half an hour with nothing open", async () => {
 test("a signal aborts the calls of every session before shutdown", async () => {
   const { url, child, ended } = await launchHttp();
   child.stdin.end();
-  const client = await connectHttp(url);
+  const client = await connectHttp(url, TOKEN);
   const dropped = expect(client.call("hold", { id: "last" })).rejects.toThrow();
   await seen(client, "last started");
   child.kill();

@@ -7,7 +7,7 @@ describe.concurrent("the command line", () => {
     expect(await launch(["--version"]).ended).toEqual({ status: 0, stdout: "1.2.3\n", stderr: "" });
     const { stdout } = await launch(["--help"]).ended;
     expect(stdout).toContain("FIXTURE_MCP_TOKEN");
-    expect(stdout).toContain("  machine  hold, release, events\n");
+    expect(stdout).toContain("  machine  hold, wait, end, release, events\n");
   });
 
   test("doctor fails only for what is missing", async () => {
@@ -43,7 +43,7 @@ test("--tools offers the chosen groups and the search tool", async () => {
   const client = await startServer(FIXTURE, { args: ["--tools", " Machine, "] });
   onTestFinished(client.close);
   const { tools } = await client.mcp.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(["hold", "release", "events", "docs_search"]);
+  expect(tools.map(({ name }) => name)).toEqual(["hold", "wait", "end", "release", "events", "docs_search"]);
   await expect(client.call("echo")).rejects.toThrow("Add the group basic");
 });
 
@@ -87,7 +87,7 @@ describe.concurrent("stopping", () => {
     child.stdout.pause();
     child.on("exit", () => child.stdout.destroy());
     child.stdin.on("error", () => {});
-    const params = { name: "echo", arguments: { text: "x".repeat(4 << 20) } };
+    const params = { name: "echo", arguments: { mode: "slow", text: "x".repeat(4 << 20) } };
     for (let id = 10; id < 30; id++)
       child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params })}\n`);
     expect((await ended).stderr).toMatch(/134217728 bytes unread.*first aborted/s);

@@ -24,7 +24,11 @@ export function launch(args: string[], env: Record<string, string> = {}, script 
   return { child, output, ended: once(child, "close").then(() => ({ status: child.exitCode, ...output })) };
 }
 
-export async function launchHttp(env: Record<string, string> = {}): Promise<Running & { url: URL }> {
+export const TOKEN = "s3cret";
+
+export async function launchHttp(
+  env: Record<string, string> = { FIXTURE_MCP_TOKEN: TOKEN },
+): Promise<Running & { url: URL }> {
   const running = launch(["--transport", "HTTP", "--port", "0"], env);
   await once(running.child.stderr, "data");
   return { ...running, url: new URL(/http:\S+/.exec(running.output.stderr)?.[0] ?? "") };

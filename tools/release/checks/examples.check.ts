@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { startAgent } from "@retro/msx-bench";
 import { guestProgram, hasTool } from "@retro/test-kit";
 import { connectHttp, startServer } from "@retro/test-kit/client";
@@ -25,17 +26,18 @@ async function runLibrary(readme: Readme): Promise<void> {
   await readme.runScript();
 }
 
-async function runServer(readme: Readme): Promise<void> {
+async function runServer(readme: Readme, stateFolder = ""): Promise<void> {
   await readme.runShell();
-  const client = await connectHttp(`http://127.0.0.1:${readme.ports[0]}/mcp`);
+  const token = readFileSync(join(stateFolder, "http-token"), "utf8").trim();
+  const client = await connectHttp(`http://127.0.0.1:${readme.ports[0]}/mcp`, token);
   onTestFinished(client.close);
   expect((await client.mcp.listTools()).tools).not.toEqual([]);
 }
 
 /** The examples that are not a script which prints. */
 const OTHERWISE: Record<string, (readme: Readme) => Promise<void>> = {
-  "dosbox-mcp": runServer,
-  "msx-mcp": runServer,
+  "dosbox-mcp": (readme) => runServer(readme, process.env.DOSBOX_MCP_STATE_DIR),
+  "msx-mcp": (readme) => runServer(readme, process.env.MSX_AI_STATE_DIR),
   async "dos-mcp"(readme) {
     expect(await readme.runShell()).toMatch(/RA-TSR\.COM.*agent 1\.0/s);
   },

@@ -43,7 +43,7 @@ describe("optional dependencies", () => {
   test.runIf(HAS_HOST_SHELL)("without node-pty, dos-mcp and its simulator say how to get it", async () => {
     const project = await installWithout("dos-mcp", "@lydell/node-pty");
     const advice = "Install again with optional dependencies";
-    const client = await connect(project, "dos-mcp");
+    const client = await connect(project, "dos-mcp", {}, ["--local-shell"]);
     await expect(client.call("dos_get_status")).rejects.toThrow(advice);
     const options = ["--bind", `127.0.0.1:${await freePort()}`, "--password", "release"];
     const simulator = await execa(commandIn(project, "dos-mcp-simulator"), options, { reject: false });

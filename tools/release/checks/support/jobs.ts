@@ -34,10 +34,11 @@ export async function connect(
   project: string,
   server: Server,
   env: Record<string, string> = {},
+  args: readonly string[] = [],
 ): Promise<TestClient> {
   const cwd = temporaryFolder(onTestFinished);
   const script = join(installedPackage(server, project), `bin/${server}.js`);
-  const client = await startServer(script, { cwd, env: { MSX_AI_STATE_DIR: cwd, ...env } });
+  const client = await startServer(script, { cwd, env, args });
   onTestFinished(client.close);
   return client;
 }
