@@ -76,6 +76,11 @@ export async function scanDrive(
   return entries;
 }
 
+export function diskFull(dosPath: string): RetroError {
+  const limits = `${MAX_DRIVE_BYTES / 2 ** 20} MB and ${MAX_DRIVE_ENTRIES} files`;
+  return new RetroError("too-large", "caller", `${dosPath} does not fit on drive C, which holds ${limits}.`);
+}
+
 /** Of DOS's attributes, every host has a form for read-only alone. */
 export function attributesOf(info: Stats): number {
   if (info.isDirectory()) return 0;

@@ -1,6 +1,13 @@
 export { ATTRIBUTE, type FileFacts } from "./attributes.js";
 export { CYCLES, MACHINES } from "./dosbox.js";
-export { attributesOf, type DriveEntry, MAX_DRIVE_BYTES, MAX_DRIVE_ENTRIES, scanDrive } from "./drive.js";
+export {
+  attributesOf,
+  type DriveEntry,
+  diskFull,
+  MAX_DRIVE_BYTES,
+  MAX_DRIVE_ENTRIES,
+  scanDrive,
+} from "./drive.js";
 export { type Executable, inspectExecutable } from "./executable.js";
 export { assignShortNames, parseDosPath, upperCaseName } from "./names.js";
 export { MAX_OUTPUT_BYTES, OutputLog } from "./output.js";

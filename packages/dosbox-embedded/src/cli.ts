@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { json } from "node:stream/consumers";
 import { MessageChannel, Worker } from "node:worker_threads";
 import { messageOf } from "@retro/core";
-import { CYCLES, commandTail, MACHINES, openProgram } from "@retro/dos-files";
+import { CYCLES, commandTail, type DriveEntry, MACHINES, openProgram } from "@retro/dos-files";
+import { QmpFields } from "@retro/qmp";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import type { WorkerData } from "./link.js";
@@ -13,6 +15,7 @@ interface Flags {
   qmp?: Endpoint;
   machine: string;
   cycles: number | "max";
+  driveList?: boolean;
 }
 
 function parseEndpoint(text: string): Endpoint {
@@ -34,8 +37,22 @@ function fail(error: unknown): never {
   process.exit(1);
 }
 
-async function start(path: string, { args, gdb, qmp, machine, cycles }: Flags): Promise<void> {
-  const { drive, dosName } = await openProgram(path);
+async function readDriveList(): Promise<DriveEntry[]> {
+  const listed = new QmpFields({ entries: await json(process.stdin) }, "caller").list("entries");
+  return listed.map((entry) => ({
+    dosPath: entry.text("dosPath"),
+    hostPath: entry.text("hostPath"),
+    isFolder: entry.flag("isFolder"),
+    size: entry.integer("size"),
+    modified: new Date(entry.text("modified")),
+    attributes: entry.integer("attributes"),
+  }));
+}
+
+async function start(path: string, { args, gdb, qmp, machine, cycles, driveList }: Flags): Promise<void> {
+  const { drive, dosName } = driveList
+    ? { drive: await readDriveList(), dosName: path }
+    : await openProgram(path);
   const options = { drive, dosName, tail: commandTail(args), machine, cycles };
   const { port1, port2 } = new MessageChannel();
   const doorbell = new Int32Array(new SharedArrayBuffer(4));
@@ -62,6 +79,10 @@ await new Command("dosbox-embedded")
   .option("--qmp <port>", "the same for the QMP monitor: screen, keys, mouse and files", parseEndpoint)
   .addOption(new Option("--machine <type>", "video hardware").choices(MACHINES).default(MACHINES[0]))
   .option("--cycles <count>", "instructions per emulated millisecond, or max", parseCycles, CYCLES.default)
+  .option(
+    "--drive-list",
+    "read the files of drive C as JSON from standard input; <program> is then a name on it",
+  )
   .action(start)
   .parseAsync()
   .catch(fail);

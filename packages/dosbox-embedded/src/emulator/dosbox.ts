@@ -1,4 +1,5 @@
 import { RetroError } from "@retro/core";
+import { decodeDosText } from "@retro/dos-files";
 import loadRuntime, { type FileSystem } from "emulators/dist/wdosbox.js";
 import { type CALLED, type GLOBALS, INTERCEPTED, SLOTS, WASM_SHA256 } from "./build.js";
 import { Heap } from "./heap.js";
@@ -47,7 +48,7 @@ export class Dosbox {
     const { bytes, probeSlot, foldable } = patch(module);
     let exports: WebAssembly.Exports = {};
     let replaceable = new Map<string, { current: Native }>();
-    const runtime = await loadRuntime({
+    const runtime = await loadWithDosNames({
       // Otherwise the path of this installation would be in the heap, and so in every state.
       thisProgram: "dosbox",
       instantiateWasm(imports, ready) {
@@ -133,6 +134,19 @@ export class Dosbox {
     this.heap.bytes.fill(0, address, address + length);
     return address;
   }
+}
+
+/** Emscripten's loader makes the decoder for DOSBox's paths as it starts, and those are in code page 437. */
+function loadWithDosNames(options: Parameters<typeof loadRuntime>[0]): ReturnType<typeof loadRuntime> {
+  const Standard = TextDecoder;
+  globalThis.TextDecoder = class extends Standard {
+    override decode(bytes: Uint8Array): string {
+      return this.encoding === "utf-8" ? decodeDosText(bytes) : super.decode(bytes);
+    }
+  };
+  return loadRuntime(options).finally(() => {
+    globalThis.TextDecoder = Standard;
+  });
 }
 
 function makeReplaceable(imports: WebAssembly.Imports): Map<string, { current: Native }> {

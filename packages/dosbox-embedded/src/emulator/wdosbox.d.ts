@@ -1,6 +1,8 @@
 /** The part of Emscripten's generated loader that this package uses. */
 declare module "emulators/dist/wdosbox.js" {
   export interface FileNode {
+    name: string;
+    parent: FileNode;
     mode: number;
     mtime: number;
     usedBytes: number;
@@ -19,9 +21,20 @@ declare module "emulators/dist/wdosbox.js" {
     streams: (Stream | null)[];
     lookupPath(path: string): { node: FileNode };
     getPath(node: FileNode): string;
-    open(path: string, flags: number): Stream;
-    write(stream: Stream, ...rest: unknown[]): number;
-    chmod(path: string, mode: number): void;
+    ErrnoError: new (errno: number) => object;
+    mknod(path: string, mode: number, device: number): FileNode;
+    open(path: string, flags: number, mode?: number): Stream;
+    close(stream: Stream): void;
+    doTruncate(stream: Stream | null, node: FileNode, size: number): void;
+    fstat(descriptor: number): unknown;
+    write(
+      stream: Stream,
+      buffer: ArrayBufferView,
+      offset: number,
+      length: number,
+      ...rest: unknown[]
+    ): number;
+    chmod(file: string | FileNode, mode: number): void;
     unlink(path: string): void;
     rename(from: string, to: string): void;
     mkdir(path: string): FileNode;
@@ -30,7 +43,7 @@ declare module "emulators/dist/wdosbox.js" {
     chdir(path: string): void;
     readdir(path: string): string[];
     isDir(mode: number): boolean;
-    stat(path: string): { mode: number; size: number };
+    stat(path: string, dontFollow?: boolean): { mode: number; size: number };
     utime(path: string, accessedMs: number, modifiedMs: number): void;
     readFile(path: string): Uint8Array;
     writeFile(path: string, data: Uint8Array | string, options?: { canOwn: boolean }): void;

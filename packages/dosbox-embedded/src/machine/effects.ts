@@ -7,7 +7,7 @@ import type { Machine } from "./machine.js";
 export type Effect =
   | { type: "registers"; registers: Registers }
   | { type: "memory"; address: number; data: Uint8Array }
-  | { type: "file"; path: string; data: Uint8Array }
+  | { type: "file"; path: string; data: Uint8Array; modified?: number | undefined }
   | { type: "flush" }
   | { type: "input"; events: readonly InputEvent[] }
   | { type: "serial"; port: number; data: Uint8Array }
@@ -34,7 +34,7 @@ export function applyEffect({ clock, cpu, drive, input, memory, serial }: Machin
         throw new RetroError("no-memory", "caller", "That memory is not there.");
       break;
     case "file":
-      drive.write(effect.path, effect.data);
+      drive.write(effect.path, effect.data, effect.modified);
       break;
     case "flush":
       drive.flush();

@@ -81,7 +81,11 @@ export class Machine {
     this.control = new RunControl(this, (stop) => this.#whileStopped(stop));
     this.display = new Display(dosbox, this.clock);
     this.input = new Input(dosbox);
-    this.drive = new Drive(dosbox, options.drive);
+    this.drive = new Drive(
+      { dosbox, cpu: this.cpu, memory: this.memory, stack: this.stack, zone: this.zone },
+      this.timeline,
+      options.drive,
+    );
     this.serial = new SerialPorts(dosbox);
     this.program = new Program(
       dosbox,
@@ -124,6 +128,7 @@ export class Machine {
   #registerParts(): void {
     const { clock, display, dosbox, timeline } = this;
     timeline.register("files", new FileImages(dosbox.files, DRIVE_ROOT));
+    timeline.register("space", this.drive.space);
     timeline.register("clock", clock);
     timeline.register("zone", this.zone);
     timeline.register("input", this.input);

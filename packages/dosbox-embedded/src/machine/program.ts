@@ -1,5 +1,5 @@
 import { RetroError } from "@retro/core";
-import { OutputLog } from "@retro/dos-files";
+import { encodeDosText, OutputLog } from "@retro/dos-files";
 import type { Dosbox } from "../emulator/dosbox.js";
 import type { NativeStack } from "../emulator/native-stack.js";
 import type { Cpu } from "./cpu.js";
@@ -102,7 +102,7 @@ export class Program {
     const block = cpu.segmentBase("es") + (cpu.register("ebx") & 0xffff);
     const pointer = (at: number): [number, number] => [cpu.read(block + at + 2, 2), cpu.read(block + at, 2)];
     const [tailSegment, tailOffset] = pointer(EXEC_BLOCK.tail);
-    memory.write(this.#pathAddress(), Buffer.from(`C:\\${this.dosName}\0`, "latin1"));
+    memory.write(this.#pathAddress(), encodeDosText(`C:\\${this.dosName}\0`));
     memory.write(tailSegment * 16 + tailOffset, this.tail);
 
     // A shell also parses the first two arguments as file names, and old programs read those.

@@ -3,13 +3,14 @@ import type { InputEvent } from "../machine/input.js";
 import type { Machine } from "../machine/machine.js";
 import { base64, type Commands } from "./qmp-commands.js";
 import { displayCommands } from "./qmp-display.js";
+import { fileCommands } from "./qmp-files.js";
 import { chordEvents, listedEvents } from "./qmp-input.js";
 import { recordingCommands, stateCommands } from "./qmp-recordings.js";
 import { serialCommands } from "./qmp-serial.js";
 
 /** Data travels inside the messages, so no command reads or writes a host file. */
 export function qmpSession(machine: Machine, send: (bytes: Buffer) => void): QmpSession {
-  const { control, drive, input, program, timeline } = machine;
+  const { control, input, program, timeline } = machine;
   const pointer = { x: 0.5, y: 0.5 };
   const enqueue = (events: InputEvent[]): void => {
     input.requireRoom(events.length);
@@ -17,6 +18,7 @@ export function qmpSession(machine: Machine, send: (bytes: Buffer) => void): Qmp
   };
   const commands: Commands = {
     ...displayCommands(machine),
+    ...fileCommands(machine),
     ...recordingCommands(machine),
     ...stateCommands(machine),
     ...serialCommands(machine),
@@ -37,21 +39,6 @@ export function qmpSession(machine: Machine, send: (bytes: Buffer) => void): Qmp
         data: base64(output.bytes.subarray(0, args.integer("length", output.total))),
       };
     },
-    "x-list-files"() {
-      timeline.apply({ type: "flush" });
-      return { files: drive.list() };
-    },
-    "x-read-file"(args) {
-      timeline.apply({ type: "flush" });
-      const offset = args.integer("offset", 0);
-      const file = drive.read(args.text("path"));
-      return {
-        size: file.length,
-        data: base64(file.subarray(offset, offset + args.integer("length", file.length))),
-      };
-    },
-    "x-write-file": (args) =>
-      timeline.apply({ type: "file", path: args.text("path"), data: args.base64("data") }),
     quit: () => process.exit(0),
   };
   return new QmpSession({
