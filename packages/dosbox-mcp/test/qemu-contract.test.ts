@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { QmpClient } from "@retro/qmp";
 import { hasTool } from "@retro/test-kit";
 import { describe, expect, test } from "vitest";
 import { debuggerContract } from "./support/contract.js";
@@ -40,4 +42,20 @@ describe.runIf(hasTool("qemu-system-i386", "qemu-system-x86"))("QEMU", () => {
       )
       .toContain("flow done");
   });
+
+  test.each(["running", "paused"])(
+    "its monitor says that it was %s, and quit leaves it so",
+    async (status) => {
+      const { port, qmp_port } = await startQemu();
+      async function monitor(command: string): Promise<unknown> {
+        const qmp = await QmpClient.connect(connect(qmp_port, "127.0.0.1"));
+        return qmp.execute(command).finally(() => qmp.close());
+      }
+      await monitor(status === "paused" ? "stop" : "cont");
+      await client.call("attach", { port, qmp_port });
+      await client.call("step");
+      await client.call("quit");
+      expect(await monitor("query-status")).toMatchObject({ running: status === "running" });
+    },
+  );
 });

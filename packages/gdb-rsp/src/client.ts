@@ -110,7 +110,7 @@ export class RspClient {
   }
 
   /**
-   * Sends a resuming packet and resolves at the next stop. Requests may be sent meanwhile.
+   * Sends a resuming packet and resolves at the next stop. Requests may be sent meanwhile, and halt QEMU.
    * A timeout or cancellation leaves the target running.
    */
   resume(payload = "c", options?: WaitOptions): Promise<StopReply> {

@@ -22,6 +22,8 @@ const BARRIER = "qAttached";
 export class Conversation {
   readonly link: Link;
   readonly replies: Replies;
+  /** Whether the stub takes only 0x03 while its target runs. At any other byte, QEMU 8.1 halts without a word. */
+  deafWhileRunning = false;
   readonly #stops = new Stops();
   readonly #queue = new SerialQueue();
   /** The signal of the latest resume, which is aborted once its caller no longer waits. */
@@ -41,7 +43,10 @@ export class Conversation {
 
   request(payload: string, options?: WaitOptions): Promise<string> {
     return this.#timed(`The GDB stub did not answer ${excerpt(payload)}`, options, (signal) =>
-      this.#queue.run(() => this.#exchange(payload, signal), signal),
+      this.#queue.run(async () => {
+        await this.#haltIfDeaf(signal);
+        return this.#exchange(payload, signal);
+      }, signal),
     );
   }
 
@@ -74,7 +79,8 @@ export class Conversation {
         const standing = this.#stops.current;
         // It stopped by itself while this call waited for its turn.
         if (standing && standing !== before) return this.#stops.takeUnclaimed() ?? standing;
-        if (method === "query") return this.#haltBy(() => this.link.send("?"), signal);
+        const deaf = this.deafWhileRunning && this.#stops.running;
+        if (method === "query" && !deaf) return this.#haltBy(() => this.link.send("?"), signal);
         // A halted QEMU ignores 0x03, so the stop that is known must do unless another comes.
         const fallback = standing?.kind === "signal" ? standing : undefined;
         return this.#haltBy(() => this.link.interrupt(), signal, fallback);
@@ -86,7 +92,9 @@ export class Conversation {
     return this.#timed("The target did not halt", options, (signal) =>
       this.#queue.run(async () => {
         await this.#prepareToResume(signal);
-        return this.#haltBy(() => this.#sendResume(signal, "c", "?"), signal);
+        if (!this.deafWhileRunning) return this.#haltBy(() => this.#sendResume(signal, "c", "?"), signal);
+        this.#sendResume(signal, "c");
+        return this.#haltBy(() => this.link.interrupt(), signal);
       }, signal),
     );
   }
@@ -104,6 +112,10 @@ export class Conversation {
     return reply;
   }
 
+  async #haltIfDeaf(signal: AbortSignal): Promise<void> {
+    if (this.deafWhileRunning && this.#stops.running) await this.#haltBy(() => this.link.interrupt(), signal);
+  }
+
   async #prepareToResume(signal: AbortSignal): Promise<void> {
     this.link.throwIfClosed();
     if (this.#stops.running) {
@@ -116,6 +128,7 @@ export class Conversation {
       }
       // The stop of the abandoned resume may be on its way, and must not pass for this one's.
       this.replies.loseStep();
+      await this.#haltIfDeaf(signal);
     }
     await this.replies.synchronise(signal);
     this.#stops.noteBarrier();

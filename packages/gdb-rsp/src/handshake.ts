@@ -30,6 +30,8 @@ export async function shakeHands(
 
   const features = parseFeatures(reply);
   conversation.replies.canProbe = isProbeAnswer(reply);
+  // QEMU and gdbserver announce this. The stubs that answer while they run do not.
+  conversation.deafWhileRunning = features.get("multiprocess") === true;
   if (features.get("QStartNoAckMode") === true) {
     conversation.link.acknowledging = (await conversation.request("QStartNoAckMode", options)) !== "OK";
   }

@@ -69,7 +69,7 @@ export class Replies {
       await this.#listen(PROBE, signal, async () => {
         for (;;) {
           const arrival = await this.#next(signal);
-          // A running QEMU stops at the first byte of a packet and drops the packet.
+          // A running stub may stop at the first byte of a packet, and drop the packet.
           if (arrival === STOPPED) return;
           if (isProbeAnswer(arrival)) break;
         }

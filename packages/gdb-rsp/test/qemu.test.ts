@@ -60,6 +60,7 @@ describe.skipIf(!hasTool("qemu-system-i386", "qemu-system-x86"))("QEMU", () => {
     expect(stop.code).toBe(2);
     expect(await client.halt()).toBe(stop);
     expect((await client.resumeAndHalt()).code).toBe(2);
+    expect((await Promise.all([client.resume(), client.halt("query")]))[0].code).toBe(2);
     await client.insertPoint(0, START, 1);
     for (let round = 0; round < 20; round++) {
       const [first, second] = await Promise.all([client.resume(), client.halt()]);
@@ -68,12 +69,11 @@ describe.skipIf(!hasTool("qemu-system-i386", "qemu-system-x86"))("QEMU", () => {
     }
   });
 
-  test("recovers from a packet that it drops while running, and reports its death", async () => {
+  test("is halted for a request, which it would drop while running, and reports its death", async () => {
     const { client, kill } = await startQemu();
     const stop = client.resume();
-    await expect(client.request("g", { timeoutMs: 200 })).rejects.toMatchObject({ code: "timeout" });
-    expect((await stop).code).toBe(2);
     expect(await client.readMemory(START, LOOP.length)).toEqual(LOOP);
+    expect((await stop).code).toBe(2);
 
     await expect(client.resume("c", { timeoutMs: 50 })).rejects.toMatchObject({ code: "timeout" });
     expect((await client.resume("s")).code).toBe(5);

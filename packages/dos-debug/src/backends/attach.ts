@@ -1,10 +1,11 @@
-import { hasCode, messageOf, RetroError } from "@retro/core";
+import { hasCode, messageOf, RetroError, type WaitOptions } from "@retro/core";
+import { QmpClient } from "@retro/qmp";
 import { unsupported } from "../errors.js";
 import type { Backend } from "./backend.js";
 import { Connection, dial } from "./connection.js";
 import { EmbeddedBackend } from "./embedded.js";
 import { attachFork } from "./fork/attach.js";
-import { QemuDialect } from "./stub/qemu.js";
+import { isQemuRunning, QemuDialect } from "./stub/qemu.js";
 import { StubBackend } from "./stub/stub-backend.js";
 
 const HANDSHAKE_TIMEOUT_MS = 5000;
@@ -21,21 +22,31 @@ export interface AttachOptions {
   signal?: AbortSignal | undefined;
 }
 
+async function connect(
+  host: string,
+  port: number,
+  qmpPort: number | undefined,
+  wait: WaitOptions,
+): Promise<{ connection: Connection; wasRunning: boolean | undefined }> {
+  let qmp: QmpClient | undefined;
+  try {
+    // The monitor first: merely connecting to the stub halts some emulators.
+    if (qmpPort !== undefined) qmp = await QmpClient.connect(await dial(host, qmpPort, wait), wait);
+    const wasRunning = qmp && (await isQemuRunning(qmp, wait));
+    return { connection: await Connection.open(await dial(host, port, wait), qmp, wait), wasRunning };
+  } catch (cause) {
+    qmp?.close();
+    if (!hasCode(cause, "timeout")) throw cause;
+    const advice = "Check the ports, and that no other debugger is connected: each port serves one client.";
+    throw new RetroError("timeout", "peer", `${messageOf(cause)} ${advice}`, { cause });
+  }
+}
+
 /** Tells the stubs apart by what they announce. */
 export async function attachBackend(options: AttachOptions): Promise<Backend> {
   const { host = "127.0.0.1", port = 1234, qmpPort, command, signal } = options;
   const wait = { signal, timeoutMs: HANDSHAKE_TIMEOUT_MS };
-  // The monitor first: merely connecting to the stub halts some emulators.
-  const qmp = qmpPort === undefined ? undefined : await dial(host, qmpPort, wait);
-  const connection = await dial(host, port, wait)
-    .then((gdb) => Connection.open(gdb, qmp, wait))
-    .catch((cause: unknown) => {
-      qmp?.destroy();
-      if (!hasCode(cause, "timeout")) throw cause;
-      const advice = "Check the ports, and that no other debugger is connected: each port serves one client.";
-      throw new RetroError("timeout", "peer", `${messageOf(cause)} ${advice}`, { cause });
-    });
-
+  const { connection, wasRunning } = await connect(host, port, qmpPort, wait);
   try {
     const { gdb } = connection;
     const isFork =
@@ -45,7 +56,7 @@ export async function attachBackend(options: AttachOptions): Promise<Backend> {
     if (isFork) return await attachFork(connection, command, signal);
     if (command !== undefined) throw unsupported("Only DOSBox-X takes a command. Attach without it.");
     if (gdb.supports("retro-dosbox")) return await EmbeddedBackend.open(connection);
-    return new StubBackend(connection, await QemuDialect.open(connection));
+    return new StubBackend(connection, await QemuDialect.open(connection, wasRunning));
   } catch (error) {
     await connection.close();
     throw error;

@@ -21,21 +21,22 @@ const DEATH_NOTICE_MS = 500;
 export class Connection {
   static async open(
     gdb: Duplex,
-    qmp: Duplex | undefined,
+    qmp: Duplex | QmpClient | undefined,
     wait: WaitOptions,
     child?: OwnedChild,
   ): Promise<Connection> {
     // Until its client takes over, a failure of this stream shows as a closed one.
-    qmp?.on("error", () => {});
+    if (!(qmp instanceof QmpClient)) qmp?.on("error", () => {});
     try {
       return new Connection(
         await RspClient.connect(gdb, wait),
-        qmp && (await QmpClient.connect(qmp, wait)),
+        qmp instanceof QmpClient ? qmp : qmp && (await QmpClient.connect(qmp, wait)),
         child,
       );
     } catch (error) {
       gdb.destroy();
-      qmp?.destroy();
+      if (qmp instanceof QmpClient) qmp.close();
+      else qmp?.destroy();
       throw error;
     }
   }

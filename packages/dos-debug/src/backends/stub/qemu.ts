@@ -1,7 +1,9 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { WaitOptions } from "@retro/core";
 import type { PointType, RspClient, StopReply } from "@retro/gdb-rsp";
+import { type QmpClient, QmpFields } from "@retro/qmp";
 import { decodeRegisters, encodeRegisters, type Registers } from "@retro/x86";
 import { assumedFlatState, type CpuState, realModeState } from "../../cpu.js";
 import { unsupported } from "../../errors.js";
@@ -15,8 +17,15 @@ const I386_BLOCK_SIZE = 344;
 const CR0_AT = 76;
 const PROTECTION_ENABLED = 1;
 const VIRTUAL_8086 = 0x2_0000;
+const RESET = { cs: 0xf000, eip: 0xfff0 };
 
 type StubPoint = [type: PointType, address: number, length: number];
+
+/** Undefined for the monitors of other emulators, which give their QEMU version as 0. */
+export async function isQemuRunning(qmp: QmpClient, wait: WaitOptions): Promise<boolean | undefined> {
+  if (qmp.greeting.version.major === 0) return undefined;
+  return new QmpFields(await qmp.execute("query-status", undefined, wait)).text("status") === "running";
+}
 
 export class QemuDialect implements Dialect {
   readonly name = "qemu";
@@ -39,20 +48,18 @@ export class QemuDialect implements Dialect {
   readonly readOutput = undefined;
   readonly #gdb: RspClient;
 
-  static async open(connection: Connection): Promise<QemuDialect> {
+  /** `wasRunning` is from before the connection, which halts QEMU. From 8.1 on, its stub does not say so. */
+  static async open(connection: Connection, wasRunning: boolean | undefined): Promise<QemuDialect> {
     const { gdb } = connection;
-    // Connecting halts a running QEMU, which says so. One that was already halted says nothing.
-    const wasRunning = await gdb.nextStop({ timeoutMs: 0 }).then(
-      () => true,
-      () => false,
-    );
-    const dialect = new QemuDialect(connection, wasRunning);
     await gdb.halt("query");
-    if ((await gdb.readRegisters()).length !== I386_BLOCK_SIZE) {
-      await dialect.detach();
+    const block = await gdb.readRegisters();
+    if (block.length !== I386_BLOCK_SIZE) {
+      if (wasRunning !== false) await gdb.detach();
       throw unsupported("This stub does not have the registers of an i386. For QEMU, use qemu-system-i386.");
     }
-    return dialect;
+    // Without a monitor to ask, only a machine that has not started is taken to have been halted.
+    const { cs, eip } = decodeRegisters(block);
+    return new QemuDialect(connection, wasRunning ?? (cs !== RESET.cs || eip !== RESET.eip));
   }
 
   private constructor(
