@@ -181,6 +181,9 @@ settings:
   autoInstallPeers: true
   excludeLinksFromLockfile: false
 
+overrides:
+  win-sso>node-gyp: '-'
+
 importers:
 
   .:
@@ -385,6 +388,9 @@ importers:
       '@retro/fork-simulator':
         specifier: workspace:^
         version: link:../../tools/fork-simulator
+      '@retro/qmp':
+        specifier: workspace:^
+        version: link:../qmp
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../../tools/test-kit
@@ -513,6 +519,10 @@ importers:
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../../tools/test-kit
+    optionalDependencies:
+      win-sso:
+        specifier: ^1.3.3
+        version: 1.3.3
 
   packages/pc-video:
     dependencies:
@@ -1725,6 +1735,9 @@ packages:
     resolution: {integrity: sha512-pbnl5XzGBdrFU/wT4jqmJVPn2B6UHPBOhzMQkY/SPUPB6QtUXtmBHBIwCbXJol93mOpGMnQyP/+BB19q04xj7g==}
     engines: {node: '>=4'}
 
+  bindings@1.5.0:
+    resolution: {integrity: sha512-p2q/t/mhvuOj/UeLlV6566GD/guowlr0hHxClI0W9m7MWYkL1F0hLo+0Aexs9HSPCtR1SXQ0TD3MMKrXZajbiQ==}
+
   body-parser@2.4.0:
     resolution: {integrity: sha512-Ifk1KcLrxaGt1occQagQNFNNOqRt1LFuehEnHHzB8Z6cRgIxRU1TBaiIsUiCdA+gy5PL7Y1IX31DNKkRmxtXjQ==}
     engines: {node: '>=18'}
@@ -1968,6 +1981,9 @@ packages:
   figures@6.1.0:
     resolution: {integrity: sha512-d+l3qxjSesT4V7v2fh+QnmFnUWv9lSpjarhShNTgBOfA0ttejbQUAlHLitbjkoRiDulW0OPoQPYIGhIC8ohejg==}
     engines: {node: '>=18'}
+
+  file-uri-to-path@1.0.0:
+    resolution: {integrity: sha512-0Zt+s3L7Vf1biwWZ29aARiVYLx7iMGnEUl9x33fbB/j3jR81u/O2LbqK+Bm1CDSNDKVtJ/YjwY7TUd5SkeLQLw==}
 
   fill-range@7.1.1:
     resolution: {integrity: sha512-YsGpe3WHLK8ZYi4tWDg2Jy3ebRz2rXowDxnld4bkQB00cc/1Zw9AWnC0i9ztDJitivtQvaI9KaLyKrc+hBW0yg==}
@@ -2840,6 +2856,10 @@ packages:
     engines: {node: '>=8'}
     hasBin: true
 
+  win-sso@1.3.3:
+    resolution: {integrity: sha512-zEtrJ8KFJnXt/Sg90xrVEWPiFbozeBTCSXX+OCZZtLNz0IzjsX2RyhYyeOlt35OBaDpxuNN5q/vHSAAic88IZw==}
+    engines: {node: ^18.18.0 || ^20.9.0 || >=21.1.0}
+
   wrappy@1.0.2:
     resolution: {integrity: sha512-l4Sp/DRseor9wL6EvV2+TuQn63dMkPjZ/sp9XkghTEbV9KlPS1xUsZ3u7/IQO4wxtcFB4bgpQPRcR3QCvezPcQ==}
 
@@ -3685,6 +3705,11 @@ snapshots:
     dependencies:
       is-windows: 1.0.2
 
+  bindings@1.5.0:
+    dependencies:
+      file-uri-to-path: 1.0.0
+    optional: true
+
   body-parser@2.4.0:
     dependencies:
       bytes: 3.1.2
@@ -3972,6 +3997,9 @@ snapshots:
   figures@6.1.0:
     dependencies:
       is-unicode-supported: 2.1.0
+
+  file-uri-to-path@1.0.0:
+    optional: true
 
   fill-range@7.1.1:
     dependencies:
@@ -4760,6 +4788,16 @@ snapshots:
     dependencies:
       siginfo: 2.0.0
       stackback: 0.0.2
+
+  win-sso@1.3.3:
+    dependencies:
+      bindings: 1.5.0
+      cross-spawn: 7.1.2
+      debug: 4.4.3
+      node-gyp-build: 4.8.4
+    transitivePeerDependencies:
+      - supports-color
+    optional: true
 
   wrappy@1.0.2: {}
 

@@ -6,6 +6,8 @@ import { messageOf, RetroError } from "./errors.js";
 export interface OwnedChildOptions extends Pick<SpawnOptions, "cwd" | "env" | "stdio"> {
   /** A folder to delete once the child is gone, even if this process is killed first. */
   scratchFolder?: string | undefined;
+  /** On Windows, gives the child no console. It must then end by itself when this process has gone. */
+  detached?: boolean | undefined;
 }
 
 export interface OwnedChild {
@@ -44,7 +46,11 @@ export async function spawnOwned(
   let child: ChildProcess;
   // Node throws some failures, such as ENOTDIR, and emits the others.
   try {
-    child = spawn(command, args, { stdio: ["ignore", "ignore", "pipe"], ...options, detached: posix });
+    child = spawn(command, args, {
+      stdio: ["ignore", "ignore", "pipe"],
+      ...options,
+      detached: posix || options.detached,
+    });
   } catch (cause) {
     return fail(cause);
   }

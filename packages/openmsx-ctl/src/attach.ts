@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { messageOf, RetroError, throwIfCancelled, type WaitOptions } from "@retro/core";
 import { Channel } from "./channel.js";
-import { type Host, isWindows, socketFolder } from "./host.js";
+import { type Host, isWindows, socketFolders } from "./host.js";
 import { listInstances } from "./instances.js";
 import { OpenMsx } from "./openmsx.js";
 import { openSocket } from "./socket.js";
@@ -52,7 +52,7 @@ async function onlyInstance(host: Host): Promise<string> {
   const instances = await listInstances(host);
   const [first] = instances;
   if (!first) {
-    const message = `No running openMSX was found in ${socketFolder(host)}. Start one, or give the path of its socket.`;
+    const message = `No running openMSX was found in ${socketFolders(host).join(" or ")}. Start one, or give the path of its socket.`;
     throw new RetroError("no-instance", "caller", message);
   }
   if (instances.length === 1) return first.socketPath;

@@ -1,9 +1,7 @@
-import { execFile } from "node:child_process";
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { RetroError } from "@retro/core";
-import { type Host, homeFolder, isWindows, variable } from "./host.js";
+import { askSystem, type Host, homeFolder, isWindows, variable } from "./host.js";
 
 export interface Installation {
   executable: string;
@@ -53,7 +51,7 @@ async function* candidates(host: Host): AsyncGenerator<Candidate> {
   } else if (isWindows(host)) {
     yield* from(
       "registry",
-      (await registeredFolders(host)).map((folder) => join(folder, "openmsx.exe")),
+      registeredFolders(host).map((folder) => join(folder, "openmsx.exe")),
     );
     const folders = ["PROGRAMW6432", "PROGRAMFILES", "PROGRAMFILES(X86)"].flatMap(
       (name) => variable(host, name) ?? [],
@@ -83,12 +81,8 @@ function unquote(text: string): string {
 }
 
 /** openMSX's installer records no location, but Windows Installer lists the folders it made, as value names. */
-async function registeredFolders(host: Host): Promise<string[]> {
-  const reg = join(variable(host, "SYSTEMROOT") ?? "C:\\Windows", "System32", "reg.exe");
-  const args = ["query", INSTALLED_FOLDERS, "/f", "openMSX"];
-  const { stdout } = await promisify(execFile)(reg, args, { timeout: 5000, windowsHide: true }).catch(() => ({
-    stdout: "",
-  }));
+function registeredFolders(host: Host): string[] {
+  const stdout = askSystem(host, "reg.exe", ["query", INSTALLED_FOLDERS, "/f", "openMSX"]) ?? "";
   return [...stdout.matchAll(/^ +(\S.*?) +REG_SZ/gm)].map(([, folder = ""]) => folder);
 }
 

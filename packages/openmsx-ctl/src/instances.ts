@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode } from "@retro/core";
-import { type Host, isWindows, socketFolder } from "./host.js";
+import { type Host, isWindows, socketFolders } from "./host.js";
 import { openSocket } from "./socket.js";
 
 export interface Instance {
@@ -11,11 +11,12 @@ export interface Instance {
 
 /** This user's running emulators, by process id. The sockets that killed ones leave are passed over. */
 export async function listInstances(host: Host = {}): Promise<Instance[]> {
-  const folder = socketFolder(host);
   const instances: Instance[] = [];
-  for (const name of await readdir(folder).catch(() => [])) {
-    const instance = { socketPath: join(folder, name), pid: Number(/^socket\.(\d+)$/.exec(name)?.[1]) };
-    if (instance.pid > 0 && (await isLive(instance, host))) instances.push(instance);
+  for (const folder of socketFolders(host)) {
+    for (const name of await readdir(folder).catch(() => [])) {
+      const instance = { socketPath: join(folder, name), pid: Number(/^socket\.(\d+)$/.exec(name)?.[1]) };
+      if (instance.pid > 0 && (await isLive(instance, host))) instances.push(instance);
+    }
   }
   return instances.sort((a, b) => a.pid - b.pid);
 }

@@ -22,7 +22,7 @@ export type Sspi = new (
   flags?: number,
 ) => Context;
 
-// An optional peer, so that other systems are spared its install script and node-gyp.
+// An optional dependency, so nothing may need it to build or to load.
 const LIBRARY = "win-sso";
 const ISC_REQ_CONNECTION = 0x800;
 const LENGTH_BYTES = 4;
@@ -36,7 +36,7 @@ export async function loadSspi(): Promise<Sspi> {
     new library.WinSso("Negotiate").freeAuthContext();
     return library.WinSso;
   } catch (cause) {
-    const message = `On Windows, openMSX demands SSPI authentication, and the ${LIBRARY} package that provides it did not load. Run "npm install ${LIBRARY}" where this package is installed (with -g if it is global), using an x64 or x86 Node.`;
+    const message = `On Windows, openMSX demands SSPI authentication, and the ${LIBRARY} package that provides it did not load. Install again with optional dependencies, using an x64 or x86 Node.`;
     throw new RetroError("unsupported", "host", message, { cause });
   }
 }

@@ -8,6 +8,7 @@ import { type Host, isWindows, socketFolder } from "./host.js";
 import { connectToChild } from "./loopback.js";
 import { OpenMsx } from "./openmsx.js";
 import { loadSspi, type Sspi } from "./sspi.js";
+import { spawnOnWindows } from "./windows-spawn.js";
 
 /** `env` is the emulator's whole environment. */
 export interface StartOptions extends Host, WaitOptions {
@@ -35,12 +36,14 @@ export async function startOpenMsx(options: StartOptions): Promise<OpenMsx> {
     throw error;
   }
   // Windows is commanded through the socket, but `-control` is also what keeps the power off and the window shut.
-  const child = await spawnOwned(executable, ["-control", "stdio", ...args], {
-    env,
-    scratchFolder,
-    stdio: "pipe",
-  });
-  const { pid, stdin, stdout } = child.process;
+  const controlled = ["-control", "stdio", ...args];
+  const { child, pid } = sspi
+    ? await spawnOnWindows(executable, controlled, options)
+    : await spawnOwned(executable, controlled, { env, scratchFolder, stdio: "pipe" }).then((child) => ({
+        child,
+        pid: child.process.pid,
+      }));
+  const { stdin, stdout } = child.process;
   if (!stdin || !stdout) throw new Error("The child has no pipes.");
   const socketPath = join(folder, `socket.${pid}`);
   const stdio = new Channel(stdout, stdin);

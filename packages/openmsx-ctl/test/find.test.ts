@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { temporaryFolder } from "@retro/test-kit";
 import { beforeEach, expect, test } from "vitest";
-import { controlSupport, findOpenMsx, userHome } from "../src/index.js";
+import { controlSupport, findOpenMsx, listInstances, userHome } from "../src/index.js";
 
 let root = "";
 beforeEach(({ onTestFinished }) => {
@@ -99,4 +102,22 @@ test("knows the user's openMSX folder and the transports", async () => {
     attach: "unix_socket",
     supported: true,
   });
+});
+
+test("asks Windows where Documents is", () => {
+  const moved = Buffer.from("/u/OneDrive/ドキュメント").toString("base64");
+  file("System32/WindowsPowerShell/v1.0/powershell.exe", `#!/bin/sh\nprintf '${moved}\\r\\n'`);
+  const env = { UserProfile: root, SystemRoot: root };
+  expect(userHome({ env, platform: "win32" })).toBe("/u/OneDrive/ドキュメント/openMSX");
+});
+
+test("finds an emulator in macOS's temporary folder without TMPDIR", async ({ onTestFinished }) => {
+  file("bin/getconf", `#!/bin/sh\ntest "$1" = DARWIN_USER_TEMP_DIR && echo '${root}/T/'`);
+  const socketPath = join(root, `T/openmsx-${userInfo().username}/socket.77`);
+  mkdirSync(dirname(socketPath), { recursive: true });
+  const server = createServer((socket) => socket.destroy()).listen(socketPath);
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const env = { PATH: join(root, "bin"), TMP: join(root, "elsewhere") };
+  expect(await listInstances({ env, platform: "darwin" })).toEqual([{ socketPath, pid: 77 }]);
 });

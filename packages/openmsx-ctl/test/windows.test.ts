@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { temporaryFolder } from "@retro/test-kit";
@@ -52,6 +52,24 @@ test.each(["whole", "trickle"])("authenticates, commands and quits, with tokens 
   expect(await msx.ended).toBe("openMSX was closed and exited with status 0.");
   expect(heard().split("<command>")[0]).toBe("\0\0\0\x05hello\0\0\0\x05proof");
   expect(library.contexts).toBe(0);
+});
+
+test("gives the emulator a parent of its own, whose console it could take", async () => {
+  const msx = await start();
+  expect(await msx.command("parent")).not.toBe(String(process.pid));
+  await expect(startOpenMsx({ executable: join(folder, "none.exe"), ...windows() })).rejects.toMatchObject({
+    code: "spawn-failed",
+    message: expect.stringContaining("ENOENT"),
+  });
+});
+
+test("names a folder with accents by its short name", async () => {
+  mkdirSync(join(folder, "System32"));
+  writeFileSync(join(folder, "System32/cmd.exe"), "#!/bin/sh\ntest -d System32 && echo /RETROT~1", {
+    mode: 0o755,
+  });
+  const msx = await start({ SystemRoot: folder, OPENMSX_USER_DATA: join(folder, "home/share") });
+  expect(await msx.command("OPENMSX_USER_DATA")).toBe("/RETROT~1/home/share");
 });
 
 test("attaches through the published port", async () => {
@@ -110,7 +128,7 @@ test("without SSPI, says what to install and starts nothing", async () => {
   library.loads = false;
   expect(await controlSupport(windows())).toMatchObject({
     supported: false,
-    action: expect.stringContaining("npm install win-sso"),
+    action: expect.stringContaining("with optional dependencies"),
   });
   await expect(start()).rejects.toMatchObject({ code: "unsupported" });
   await expect(attachOpenMsx(windows())).rejects.toMatchObject({ code: "unsupported" });

@@ -60,6 +60,8 @@ describe.skipIf(!hasOpenMsx)("files through MSXAI.COM on an 8251", () => {
 
       await rig.put("BOTH.BIN", { overwrite: true });
       rig.expectFile("msx", "BOTH.BIN", ours);
+      // Windows makes links to files only in Developer Mode.
+      if (process.platform === "win32") return;
       rig.make("host", "real.bin", 5);
       symlinkSync("real.bin", rig.path("host", "link.bin"));
       await rig.get("link.bin", { msx_path: "BOTH.BIN", overwrite: true });

@@ -11,7 +11,7 @@ import { installedPackage, projectOf, RELEASE } from "./support/projects.js";
 
 /** A command under the GPL, with no API and so no types. */
 const EMULATOR = "dosbox-embedded";
-const PERMISSIVE = ["MIT", "ISC", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0", "0BSD"];
+const PERMISSIVE = ["MIT", "ISC", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0", "0BSD", "BlueOak-1.0.0"];
 const Lockfile = z.object({ packages: z.record(z.string(), z.object({ license: z.string().optional() })) });
 
 describe.each(PACKAGES)("%s", (name) => {

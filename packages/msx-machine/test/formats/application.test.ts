@@ -11,7 +11,8 @@ const folder = join(outside, "app");
 mkdirSync(join(folder, "data"), { recursive: true });
 writeFileSync(join(outside, "other.bin"), "x");
 writeFileSync(join(folder, "data", "tiles.bin"), "AB");
-symlinkSync(outside, join(folder, "link"));
+// Windows makes a junction without Developer Mode.
+symlinkSync(outside, join(folder, "link"), "junction");
 
 const bytes = (digits: string) => Buffer.from(digits, "hex");
 function read(name: string, data: Uint8Array | string, format?: ApplicationFormat) {

@@ -37,7 +37,8 @@ const server = createServer({ noDelay: true }, (socket) => {
     }
     for (const [, command] of bytes.toString().matchAll(/<command>(.*?)<\/command>/g)) {
       if (command === "exit") process.exit(0);
-      socket.write(`<reply result="ok">${command === "pid" ? process.pid : command}</reply>\n`);
+      const facts = { ...process.env, pid: process.pid, parent: process.ppid };
+      socket.write(`<reply result="ok">${facts[command] ?? command}</reply>\n`);
     }
   });
 });

@@ -1,17 +1,22 @@
 import { join } from "node:path";
 import { guestProgram } from "@retro/test-kit";
 import { startServer } from "@retro/test-kit/client";
+import { z } from "zod";
 import { MSX_SERVER } from "../servers.js";
 import { Narrator } from "./narrator.js";
+
+const Issues = z.array(z.object({ message: z.string(), action: z.string() }));
 
 /** Plays and debugs a small cartridge, if openMSX is installed. */
 export async function msxDemo(outputFolder: string): Promise<void> {
   const client = await startServer(MSX_SERVER);
   try {
-    const { ready } = await client.call("msx_local_doctor", { profile: "cbios" });
+    const { ready, issues } = await client.call("msx_local_doctor", { profile: "cbios" });
     if (ready) await playBall(new Narrator(client), join(outputFolder, "msx.png"));
-    else
-      console.log("\nFor the MSX part, install openMSX and C-BIOS (Debian: apt-get install openmsx cbios).");
+    else {
+      console.log("\nThe MSX part cannot run:");
+      for (const { message, action } of Issues.parse(issues)) console.log(`  ${message} ${action}`);
+    }
   } finally {
     await client.close();
   }
