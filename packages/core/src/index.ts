@@ -41,7 +41,7 @@ export { type Returned, writeBackFile, writeBackFolder } from "./host/write-back
 export { keyName, splitKeys } from "./keys.js";
 export { checkSite, isLoopback, matchesToken } from "./local-http.js";
 export { joinNotes } from "./notes.js";
-export { isPartialFile, partialFileName, removeAbandonedFiles } from "./partial-files.js";
+export { hasEnded, isPartialFile, partialFileName, removeAbandonedFiles } from "./partial-files.js";
 export { SerialQueue } from "./queue.js";
 export { type MemoryImage, MemorySearch, type SearchRequest, type SearchResult } from "./search.js";
 export { isSlip } from "./slip.js";

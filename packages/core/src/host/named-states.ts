@@ -56,13 +56,21 @@ export class NamedStates {
 
   /**
    * The state of that name that belongs to the `loaded` program. `of` asks for another program's, by its
-   * path or file name. With neither, the name must be one program's alone.
+   * path or file name. With neither, the name must be one program's alone. `others` are states that lie
+   * elsewhere, such as those of an earlier format. One of these here hides its namesake among them.
    */
   async find(
     name: string,
-    { loaded, of }: { loaded?: string | undefined; of?: string | undefined },
+    {
+      loaded,
+      of,
+      others = [],
+    }: { loaded?: string | undefined; of?: string | undefined; others?: NamedState[] },
   ): Promise<NamedState> {
-    const all = await this.list();
+    const here = await this.list();
+    const isHidden = (other: NamedState): boolean =>
+      here.some((state) => state.program === other.program && folded(state.name) === folded(other.name));
+    const all = [...here, ...others.filter((other) => !isHidden(other))];
     const belongs = ({ program }: NamedState): boolean =>
       of === undefined
         ? program === (loaded ?? program)

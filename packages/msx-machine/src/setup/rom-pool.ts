@@ -29,7 +29,7 @@ export async function readRom(path: string): Promise<Buffer> {
 const knownSums = new Map<string, string>();
 
 /** Undefined for whatever cannot be a ROM: a folder, or a huge, damaged or unreadable file. */
-async function sha1Of(path: string): Promise<string | undefined> {
+export async function sha1Of(path: string): Promise<string | undefined> {
   try {
     const info = await stat(path);
     if (!info.isFile() || info.size > MAX_ROM_BYTES) return undefined;
