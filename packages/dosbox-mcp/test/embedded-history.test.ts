@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { guestProgram, labelsOf, temporaryFolder } from "@retro/test-kit";
 import { expect, onTestFinished, test } from "vitest";
@@ -76,15 +76,17 @@ test("step_back goes back 20,000 instructions from a breakpoint, and the run rep
   const { id } = await call("breakpoint_set", { address: at("table"), kind: "write", log: "esi" });
   await call("continue", { timeout: 60 });
   const before = await machine();
+  const early = await call("trace_read", { id });
   await call("continue");
   const after = await machine();
-  const { total } = await call("trace_read", { id });
+  const late = await call("trace_read", { id, offset: early.total });
 
   const count = 2000 * STIR_INSTRUCTIONS;
   expect(await call("step_back", { count })).toMatchObject({ steps: count });
   expect(await machine()).toEqual(before);
-  expect(await call("trace_read", { id })).toMatchObject({ total });
+  expect(await call("trace_read", { id })).toEqual(early);
   await call("continue");
+  expect(await call("trace_read", { id, offset: early.total })).toEqual(late);
   expect(await machine()).toEqual(after);
 });
 
@@ -161,19 +163,4 @@ test("a state brings back open files, output, the screen and the UART, after the
   expect((await client.image("screenshot")).png.equals(png)).toBe(true);
   expect(await call("step_back", { count: 10_000 })).toMatchObject({ steps: 10_000 });
   await finish("z");
-});
-
-test("a state of another program of the same name is refused, and changes nothing", async () => {
-  await launchDiary();
-  const path = scratchFile();
-  await call("state_save", { name: "s", path });
-  const program = diaryCopy();
-  appendFileSync(program, "patched");
-  await call("launch", { program });
-  await call("step", { count: 3 });
-  const before = await machine();
-  await expect(call("state_load", { name: "s", path })).rejects.toThrow(
-    /another program, DIARY\.COM \(SHA-256 \w+\)/,
-  );
-  expect(await machine()).toEqual(before);
 });

@@ -19,7 +19,7 @@ declare module "emulators/dist/wdosbox.js" {
 
   export interface FileSystem {
     streams: (Stream | null)[];
-    lookupPath(path: string): { node: FileNode };
+    lookupPath(path: string, options?: object): { node: FileNode };
     getPath(node: FileNode): string;
     ErrnoError: new (errno: number) => object;
     mknod(path: string, mode: number, device: number): FileNode;

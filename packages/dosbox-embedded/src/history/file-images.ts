@@ -5,12 +5,19 @@ const READ_WRITE_ALL = 0o777;
 /** O_CREAT, O_EXCL and O_TRUNC, which did their work when the file was first opened. */
 const CREATION_FLAGS = 0o1300;
 
-interface Entry {
+export interface Entry {
   path: string;
   mode: number;
   modified: number;
   /** A folder has none. */
   data: Uint8Array | undefined;
+  /** Of a stand-in, whose data is empty. */
+  size?: number | undefined;
+}
+
+/** What a listing shows of a file, without its bytes. */
+export function standInFor(entry: Entry): Entry {
+  return entry.data ? { ...entry, data: new Uint8Array(0), size: entry.size ?? entry.data.length } : entry;
 }
 
 export interface FileImage {
@@ -21,9 +28,14 @@ export interface FileImage {
   streams: { fd: number; path: string; flags: number; position: number }[];
 }
 
+export function isFileImage(part: unknown): part is FileImage {
+  return part instanceof Object && "entries" in part && "streams" in part;
+}
+
 /** Copies of drive C and of the files that are open. They share a file's bytes until it is next written. */
 export class FileImages {
-  readonly #shared = new WeakSet<ArrayBufferLike>();
+  /** How much of each buffer some image holds. */
+  readonly #shared = new WeakMap<ArrayBufferLike, number>();
 
   constructor(
     private readonly files: FileSystem,
@@ -32,8 +44,9 @@ export class FileImages {
     const { write } = files;
     files.write = (stream, ...rest) => {
       const { node } = stream;
-      if (ArrayBuffer.isView(node.contents) && this.#shared.has(node.contents.buffer))
-        node.contents = new Uint8Array(node.contents);
+      const { contents, usedBytes } = node;
+      if (ArrayBuffer.isView(contents) && stream.position < (this.#shared.get(contents.buffer) ?? 0))
+        node.contents = new Uint8Array(contents.subarray(0, usedBytes));
       return write(stream, ...rest);
     };
   }
@@ -61,10 +74,11 @@ export class FileImages {
       else files.unlink(path);
     }
     const all = [...entries, ...orphans];
-    for (const { path, data } of all) {
+    for (const { path, data, size } of all) {
       if (data) {
         files.writeFile(path, data, { canOwn: true });
-        this.#shared.add(data.buffer);
+        this.#share(data);
+        if (size) files.lookupPath(path).node.usedBytes = size;
       } else files.mkdirTree(path);
       files.chmod(path, READ_WRITE_ALL);
     }
@@ -94,10 +108,20 @@ export class FileImages {
 
   #entryOf({ mode, mtime, contents, usedBytes }: FileNode, path: string): Entry {
     let data = this.files.isDir(mode) ? undefined : new Uint8Array<ArrayBufferLike>(new ArrayBuffer(0));
-    if (ArrayBuffer.isView(contents)) {
+    if (ArrayBuffer.isView(contents) && contents.length > 0) {
       data = new Uint8Array(contents.buffer, contents.byteOffset, usedBytes);
-      this.#shared.add(contents.buffer);
+      this.#share(data);
     }
-    return { path, mode, modified: mtime, data };
+    return {
+      path,
+      mode,
+      modified: mtime,
+      data,
+      size: data && data.length < usedBytes ? usedBytes : undefined,
+    };
+  }
+
+  #share({ buffer, length }: Uint8Array): void {
+    this.#shared.set(buffer, Math.max(length, this.#shared.get(buffer) ?? 0));
   }
 }

@@ -4,56 +4,60 @@ import { deserialize, serialize } from "node:v8";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { RetroError } from "@retro/core";
 import { QmpFields } from "@retro/qmp";
+import { WASM_SHA256 } from "../emulator/build.js";
 import { sha256 } from "../emulator/sha256.js";
 import type { Passage } from "./timeline.js";
 
 const FORMAT = "dosbox-embedded state";
-/** Raise this with any change to what a state holds, or to how the machine runs on from one. */
+/** A new part or hook needs no new version. Raise this when what a state already holds changes, and convert the old. */
 const VERSION = 2;
+/** What version 1 calls this build of DOSBox: a digest of the module as that release patched it. */
+const BUILD_IN_V1 = "913e449cb775ec994e4024dfff2f33e4cdd8a3f03cd0e15783910fe4183051dc";
 const MAX_HEADER_BYTES = 1024;
 const SHOWN_DIGITS = 12;
 
-/** What a state must have in common with the machine that loads it. */
 export interface Origin {
   program: string;
   programSha256: string;
-  /** A digest of DOSBox as it is patched. */
-  build: string;
 }
 
 export interface StateContent<Effect> extends Passage<Effect> {
   moment: number;
   psp: number | undefined;
   fingerprint: string;
+  /** The files that are the state's own, those that the guest deleted included. */
+  touched: string[];
 }
 
 export function encodeState<Effect>(origin: Origin, content: StateContent<Effect>): Buffer {
   const body = deflateRawSync(serialize(content), { level: 1 });
-  const header = { format: FORMAT, version: VERSION, ...origin, sha256: sha256(body) };
+  const header = { format: FORMAT, version: VERSION, ...origin, build: WASM_SHA256, sha256: sha256(body) };
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), body]);
 }
 
-export function decodeState<Effect>(origin: Origin, state: Buffer): StateContent<Effect> {
+/** A state loads into any build of its program, and into the same bytes under another name. */
+export function decodeState<Effect, V1>(
+  origin: Origin,
+  state: Buffer,
+  upgradeV1: (content: V1, program: string) => StateContent<Effect>,
+): StateContent<Effect> {
   const headerEnd = state.subarray(0, MAX_HEADER_BYTES).indexOf("\n");
   const header = readHeader(state.toString("utf8", 0, headerEnd));
-  const short = (digest: string): string => digest.slice(0, SHOWN_DIGITS);
-  const describe = ({ program, programSha256 }: Origin): string =>
-    `${program} (SHA-256 ${short(programSha256)})`;
-  if (header.version !== VERSION)
-    refuse(`The state has format version ${header.version}, and this emulator reads version ${VERSION}.`);
-  if (header.build !== origin.build)
-    refuse(
-      `The state is from another emulator build, ${short(header.build)}. This one is ${short(origin.build)}.`,
-    );
-  if (header.program !== origin.program || header.programSha256 !== origin.programSha256)
-    refuse(`The state is of another program, ${describe(header)}. This one is ${describe(origin)}.`);
+  const { version, build, program } = header;
+  if (version > VERSION)
+    refuse(`The state has format version ${version}, and this emulator reads up to ${VERSION}. Upgrade it.`);
+  if (build !== (version === 1 ? BUILD_IN_V1 : WASM_SHA256))
+    refuse(`The state is from another build of DOSBox, ${build.slice(0, SHOWN_DIGITS)}.`);
+  if (program !== origin.program && header.programSha256 !== origin.programSha256)
+    refuse(`The state is of ${program}, and ${origin.program} is loaded.`);
   const body = state.subarray(headerEnd + 1);
   if (sha256(body) !== header.sha256)
     refuse(`The state of ${header.program} is damaged: its checksum is wrong.`);
-  return deserialize(inflateRawSync(body));
+  const content = deserialize(inflateRawSync(body));
+  return version === 1 ? upgradeV1(content, program) : content;
 }
 
-function readHeader(line: string): Origin & { version: number; sha256: string } {
+function readHeader(line: string): Origin & { version: number; build: string; sha256: string } {
   try {
     const fields = new QmpFields(JSON.parse(line));
     fields.choice("format", [FORMAT]);

@@ -34,6 +34,14 @@ export interface Subject<Effect> {
   restored(): void;
 }
 
+/** What a recording needs of the timeline, in order to forget what going back has undone. */
+export interface Present {
+  readonly moment: number;
+  /** Just before this moment's place: when what the last instruction did is found out. */
+  readonly momentBefore: number;
+  onSettled(listener: (moment: number) => void): void;
+}
+
 export interface JournalEntry<Effect> {
   moment: number;
   effect: Effect;
@@ -57,7 +65,7 @@ export interface Replay {
   arrived(): void;
 }
 
-export class Timeline<Effect> {
+export class Timeline<Effect> implements Present {
   /** The moment of the program's first instruction. */
   entry = 0;
   /** Lower than EDITION only in the past of a state from an earlier release. */
@@ -115,6 +123,10 @@ export class Timeline<Effect> {
 
   get moment(): number {
     return this.#heap.f64(PROBE_DATA.moment);
+  }
+
+  get momentBefore(): number {
+    return this.moment - BETWEEN_INSTRUCTIONS / 2;
   }
 
   get replaying(): boolean {

@@ -1,3 +1,5 @@
+import { Tally } from "../history/tally.js";
+import type { Present } from "../history/timeline.js";
 import type { Cpu } from "./cpu.js";
 import { type Memory, PAGE_SIZE } from "./memory.js";
 import { classify } from "./opcodes.js";
@@ -15,16 +17,29 @@ export class Coverage {
   calling = false;
   /** A byte for each address of a page. */
   readonly #pages = new Map<number, Uint8Array>();
-  readonly #calls = new Map<number, CallTarget>();
+  /** By the address that was called. Going back takes calls away, while what has run stays known. */
+  #calls: Tally | undefined;
+  readonly #segments = new Map<number, number>();
 
   constructor(
     private readonly cpu: Cpu,
     private readonly memory: Memory,
-  ) {}
+    private readonly present: Present,
+  ) {
+    present.onSettled((moment) => {
+      if (this.recording) this.#calls?.forgetFrom(moment);
+    });
+  }
+
+  /** A state is being saved. */
+  mark(): void {
+    this.#calls?.mark(this.present.moment);
+  }
 
   start(): void {
     this.#pages.clear();
-    this.#calls.clear();
+    this.#segments.clear();
+    this.#calls = new Tally();
     this.recording = true;
     this.calling = false;
   }
@@ -48,9 +63,8 @@ export class Coverage {
     if (!this.calling) return;
     this.calling = false;
     const address = this.cpu.pc();
-    const known = this.#calls.get(address);
-    if (known) known.count++;
-    else this.#calls.set(address, { address, segment: this.cpu.register("cs"), count: 1 });
+    this.#calls?.add(address, this.present.momentBefore);
+    if (!this.#segments.has(address)) this.#segments.set(address, this.cpu.register("cs"));
   }
 
   /** By ascending linear address. */
@@ -62,7 +76,9 @@ export class Coverage {
     }
     return {
       executed: Uint32Array.from(executed).sort(),
-      calls: [...this.#calls.values()].sort((a, b) => a.address - b.address),
+      calls: [...(this.#calls?.counts ?? [])]
+        .map(([address, count]) => ({ address, segment: this.#segments.get(address) ?? 0, count }))
+        .sort((a, b) => a.address - b.address),
     };
   }
 }

@@ -2,12 +2,14 @@ import { RetroError } from "@retro/core";
 import type { Registers } from "@retro/x86";
 import type { InputEvent } from "./input.js";
 import type { Machine } from "./machine.js";
+import type { Resumption } from "./states.js";
 
 /** Everything that reaches the machine from outside. Given the same effects at the same moments, it runs the same. */
 export type Effect =
   | { type: "registers"; registers: Registers }
   | { type: "memory"; address: number; data: Uint8Array }
   | { type: "file"; path: string; data: Uint8Array; modified?: number | undefined }
+  | ({ type: "resume" } & Resumption)
   | { type: "flush" }
   | { type: "input"; events: readonly InputEvent[] }
   | { type: "serial"; port: number; data: Uint8Array }
@@ -16,7 +18,14 @@ export type Effect =
   | { type: "speed"; cyclesPerMs: number }
   | { type: "end-slice" | "extend-slice" };
 
-const SENT_TYPES: readonly Effect["type"][] = ["file", "input", "serial", "serial-lines", "serial-taken"];
+const SENT_TYPES: readonly Effect["type"][] = [
+  "file",
+  "resume",
+  "input",
+  "serial",
+  "serial-lines",
+  "serial-taken",
+];
 
 /** What was sent to the machine is not lost by going back to before it came. Edits of its registers and memory are. */
 export function outlastsSteppingBack({ type }: Effect): boolean {
@@ -24,7 +33,10 @@ export function outlastsSteppingBack({ type }: Effect): boolean {
 }
 
 /** An effect that throws has changed nothing. */
-export function applyEffect({ clock, cpu, drive, input, memory, serial }: Machine, effect: Effect): void {
+export function applyEffect(
+  { clock, cpu, drive, input, memory, serial, states }: Machine,
+  effect: Effect,
+): void {
   switch (effect.type) {
     case "registers":
       cpu.write(effect.registers);
@@ -35,6 +47,9 @@ export function applyEffect({ clock, cpu, drive, input, memory, serial }: Machin
       break;
     case "file":
       drive.write(effect.path, effect.data, effect.modified);
+      break;
+    case "resume":
+      states.resume(effect);
       break;
     case "flush":
       drive.flush();

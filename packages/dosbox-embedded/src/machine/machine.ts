@@ -2,7 +2,6 @@ import { messageOf } from "@retro/core";
 import { Dosbox } from "../emulator/dosbox.js";
 import { NativeStack } from "../emulator/native-stack.js";
 import { TimeZone } from "../emulator/time-zone.js";
-import { FileImages } from "../history/file-images.js";
 import { Timeline } from "../history/timeline.js";
 import type { MachineOptions } from "../options.js";
 import { SerialPorts } from "../serial/ports.js";
@@ -11,7 +10,7 @@ import { configuration } from "./config.js";
 import { Coverage } from "./coverage.js";
 import { Cpu } from "./cpu.js";
 import { Display } from "./display.js";
-import { DRIVE_ROOT, Drive } from "./drive.js";
+import { Drive } from "./drive.js";
 import { applyEffect, type Effect, outlastsSteppingBack } from "./effects.js";
 import { Input } from "./input.js";
 import { Memory } from "./memory.js";
@@ -35,7 +34,7 @@ export class Machine {
   readonly memory: Memory;
   readonly cpu: Cpu;
   readonly timeline: Timeline<Effect>;
-  readonly traces = new Traces();
+  readonly traces: Traces;
   readonly coverage: Coverage;
   readonly control: RunControl;
   readonly display: Display;
@@ -77,7 +76,8 @@ export class Machine {
         this.crash = undefined;
       },
     });
-    this.coverage = new Coverage(this.cpu, this.memory);
+    this.traces = new Traces(this.timeline);
+    this.coverage = new Coverage(this.cpu, this.memory, this.timeline);
     this.control = new RunControl(this, (stop) => this.#whileStopped(stop));
     this.display = new Display(dosbox, this.clock);
     this.input = new Input(dosbox);
@@ -126,8 +126,7 @@ export class Machine {
   }
 
   #registerParts(): void {
-    const { clock, display, dosbox, timeline } = this;
-    timeline.register("files", new FileImages(dosbox.files, DRIVE_ROOT));
+    const { clock, display, timeline } = this;
     timeline.register("space", this.drive.space);
     timeline.register("clock", clock);
     timeline.register("zone", this.zone);

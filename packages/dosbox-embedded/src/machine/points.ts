@@ -83,8 +83,14 @@ export class Points {
     );
     this.#install(
       compiled.map(({ request, touched, holds, columns }) => {
-        const { log } = request;
-        return { ...request, touched, holds, addRow: log && (() => this.traces.add(log.trace, columns)) };
+        const { kind, log } = request;
+        const isWatch = kind !== "execute" && kind !== "interrupt";
+        return {
+          ...request,
+          touched,
+          holds,
+          addRow: log && (() => this.traces.add(log.trace, columns, isWatch)),
+        };
       }),
     );
   }

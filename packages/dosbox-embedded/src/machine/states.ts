@@ -1,30 +1,39 @@
 import { RetroError } from "@retro/core";
-import { WASM_SHA256 } from "../emulator/build.js";
 import { sha256 } from "../emulator/sha256.js";
+import { type Entry, FileImages, isFileImage } from "../history/file-images.js";
+import { FileUse, type Swap } from "../history/file-use.js";
 import { decodeState, encodeState, type Origin, type StateContent } from "../history/state-file.js";
+import { EDITION } from "../history/timeline.js";
+import { DRIVE_ROOT } from "./drive.js";
 import type { Effect } from "./effects.js";
+import { listOnlyWhatIsSought } from "./listings.js";
 import type { Machine } from "./machine.js";
+import { upgradeV1 } from "./state-v1.js";
 
 /** A state reaches this many instructions into its own past, so that they can be stepped back through. */
 const HISTORY = 20_000;
 
+export type Resumption = Swap & { edition: number };
+
 /** A state is a passage of the timeline, so that it can be saved at any stop, however deep DOSBox's stack is there. */
 export class States {
   readonly #origin: Origin;
+  readonly #use: FileUse;
   #staged: StateContent<Effect> | undefined;
 
   /** Must see the drive as it is before the program runs. */
   constructor(private readonly machine: Machine) {
-    const { dosName } = machine.program;
-    this.#origin = {
-      program: dosName,
-      programSha256: sha256(machine.drive.read(dosName)),
-      build: WASM_SHA256,
-    };
+    const { dosbox, drive, program, timeline } = machine;
+    this.#origin = { program: program.dosName, programSha256: sha256(drive.read(program.dosName)) };
+    const files = new FileImages(dosbox.files, DRIVE_ROOT);
+    timeline.register("files", files);
+    this.#use = new FileUse(dosbox, files);
+    timeline.register("file use", this.#use);
+    listOnlyWhatIsSought(dosbox, this.#use, () => timeline.edition >= 2);
   }
 
   save(): Buffer {
-    const { control, crash, program, timeline } = this.machine;
+    const { control, coverage, crash, program, timeline } = this.machine;
     control.requireStopped();
     if (crash)
       throw new RetroError(
@@ -33,9 +42,25 @@ export class States {
         "A machine that has crashed cannot be saved. Step back first.",
       );
     const { moment } = timeline;
-    const passage = timeline.passageFrom(moment - HISTORY);
+    const { checkpoint, journal, entry } = timeline.passageFrom(moment - HISTORY);
+    coverage.mark();
+    const touched = this.#use.touched();
+    const carried = <Holder extends { entries: Entry[] }>(holder: Holder): Holder => ({
+      ...holder,
+      entries: this.#use.carried(holder.entries, touched),
+    });
+    const { files } = checkpoint.parts;
     return encodeState(this.#origin, {
-      ...passage,
+      checkpoint: {
+        ...checkpoint,
+        parts: { ...checkpoint.parts, files: isFileImage(files) && carried(files) },
+      },
+      journal: journal.map(({ moment, effect }) => ({
+        moment,
+        effect: effect.type === "resume" ? carried(effect) : effect,
+      })),
+      entry,
+      touched: [...touched],
       moment,
       psp: program.psp,
       fingerprint: this.machine.fingerprint(),
@@ -45,7 +70,7 @@ export class States {
   /** Checks a state and holds it ready, or refuses it. */
   stage(state: Buffer): void {
     this.machine.control.requireStopped();
-    this.#staged = decodeState(this.#origin, state);
+    this.#staged = decodeState(this.#origin, state, upgradeV1);
   }
 
   /** Returns the way to the staged state, which ends in a pause or in the program's exit. */
@@ -56,14 +81,27 @@ export class States {
     return () => this.#load(content);
   }
 
+  /** From here on, the files that the guest has not touched are this launch's, and so are the rules. */
+  resume({ edition, ...swap }: Resumption): void {
+    this.#use.swap(swap);
+    this.machine.drive.recount();
+    this.machine.timeline.edition = edition;
+  }
+
+  /** The DOS paths of the guest's files that are not as this launch found them. */
+  differingFiles(): string[] {
+    return this.#use.differing().map((path) => path.slice(DRIVE_ROOT.length + 1).replaceAll("/", "\\"));
+  }
+
   #load(content: StateContent<Effect>): never {
     const { machine } = this;
     const { control, program, timeline } = machine;
     program.psp = content.psp;
     return timeline.replayPassage(content, {
       target: content.moment,
-      arrived() {
+      arrived: () => {
         timeline.settle();
+        timeline.apply({ type: "resume", edition: EDITION, ...this.#use.swapForLaunched(content.touched) });
         if (machine.fingerprint() !== content.fingerprint) control.stopSoon({ reason: "diverged" });
         else
           control.stopSoon(program.exit ? { reason: "exit", code: program.exit.code } : { reason: "pause" });

@@ -1,18 +1,16 @@
 import { badArgument, type Evaluator } from "@retro/core";
+import type { Present } from "../history/timeline.js";
 
-/** Of all traces together: 64 MB while values fit in 32 bits with a sign, and at most twice that. */
+/** Of all traces together. A value takes 4 bytes while it fits in 32 bits with a sign, else 8, and a row 8 more. */
 const MAX_TRACE_VALUES = 16_000_000;
 const MAX_PAGE_VALUES = 1_000_000;
 const CHUNK = 4096;
 
 /** Values in the order they came, in chunks that widen only when they have to. */
-class Trace {
+class Values {
   readonly #chunks: (Int32Array | Float64Array)[] = [];
   #last: Int32Array | Float64Array = new Int32Array(0);
   length = 0;
-  dropped = 0;
-
-  constructor(readonly columns: number) {}
 
   push(value: number): void {
     const at = this.length++ % CHUNK;
@@ -27,8 +25,33 @@ class Trace {
     this.#last[at] = value;
   }
 
+  truncate(length: number): void {
+    this.length = length;
+    this.#chunks.length = Math.ceil(length / CHUNK);
+    this.#last = this.#chunks.at(-1) ?? new Int32Array(0);
+  }
+
   at(index: number): number {
     return this.#chunks[Math.floor(index / CHUNK)]?.[index % CHUNK] ?? Number.NaN;
+  }
+}
+
+class Trace {
+  readonly values = new Values();
+  /** One for each row. */
+  readonly moments = new Values();
+  dropped = 0;
+  /** The moment of the first hit that was dropped. */
+  droppedFrom = Infinity;
+
+  constructor(readonly columns: number) {}
+
+  forgetFrom(moment: number): void {
+    let rows = this.moments.length;
+    while (rows > 0 && this.moments.at(rows - 1) >= moment) rows--;
+    this.moments.truncate(rows);
+    this.values.truncate(rows * this.columns);
+    if (this.droppedFrom >= moment) [this.dropped, this.droppedFrom] = [0, Infinity];
   }
 }
 
@@ -40,10 +63,20 @@ export interface TracePage {
   values: Float64Array;
 }
 
-/** The rows that logging points have recorded. */
+/** The rows that logging points have recorded, up to the present: going back takes the later ones away. */
 export class Traces {
   readonly #traces = new Map<number, Trace>();
   #values = 0;
+
+  constructor(private readonly present: Present) {
+    present.onSettled((moment) => {
+      this.#values = 0;
+      for (const trace of this.#traces.values()) {
+        trace.forgetFrom(moment);
+        this.#values += trace.values.length;
+      }
+    });
+  }
 
   /** Refuses pairs of a trace and a count of columns that would give a trace rows of two lengths. */
   requireShapes(shapes: readonly (readonly [trace: number, columns: number])[]): void {
@@ -55,7 +88,9 @@ export class Traces {
     }
   }
 
-  add(id: number, columns: readonly Evaluator[]): void {
+  /** `afterwards`: the hit is of an instruction that has ended. */
+  add(id: number, columns: readonly Evaluator[], afterwards: boolean): void {
+    const moment = afterwards ? this.present.momentBefore : this.present.moment;
     let trace = this.#traces.get(id);
     if (!trace) {
       trace = new Trace(columns.length);
@@ -63,25 +98,28 @@ export class Traces {
     }
     // Once a trace has dropped a row it takes no more, so that its rows have no gap.
     if (trace.dropped > 0 || this.#values + columns.length > MAX_TRACE_VALUES) {
-      trace.dropped++;
+      if (trace.dropped++ === 0) trace.droppedFrom = moment;
       return;
     }
     this.#values += columns.length;
-    for (const evaluate of columns) trace.push(evaluate());
+    trace.moments.push(moment);
+    for (const evaluate of columns) trace.values.push(evaluate());
   }
 
   /** May return fewer rows than `limit`, to keep a message small. */
   read(id: number, offset: number, limit: number): TracePage {
     const trace = this.#traces.get(id) ?? new Trace(1);
     const { columns, dropped } = trace;
-    const total = trace.length / columns;
+    const total = trace.moments.length;
     const rows = Math.max(0, Math.min(limit, total - offset, Math.ceil(MAX_PAGE_VALUES / columns)));
-    const values = new Float64Array(rows * columns).map((_, index) => trace.at(offset * columns + index));
+    const values = new Float64Array(rows * columns).map((_, index) =>
+      trace.values.at(offset * columns + index),
+    );
     return { total, dropped, columns, values };
   }
 
   discard(id: number): void {
-    this.#values -= this.#traces.get(id)?.length ?? 0;
+    this.#values -= this.#traces.get(id)?.values.length ?? 0;
     this.#traces.delete(id);
   }
 }

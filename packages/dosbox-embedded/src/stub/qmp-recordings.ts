@@ -29,7 +29,7 @@ export function recordingCommands({ control, coverage, traces }: Machine): Comma
 }
 
 /** A state can be larger than a message, so it travels in parts, from offset 0 on. */
-export function stateCommands({ states }: Machine): Commands {
+export function stateCommands({ states, timeline }: Machine): Commands {
   let outgoing: Buffer = Buffer.alloc(0);
   let incoming: Buffer[] = [];
   return {
@@ -43,6 +43,8 @@ export function stateCommands({ states }: Machine): Commands {
       if (offset + STATE_PART_BYTES >= outgoing.length) outgoing = Buffer.alloc(0);
       return part;
     },
+    "x-query-history": () => ({ moment: timeline.moment }),
+    "x-query-state-files": () => ({ differing: states.differingFiles().map((path) => ({ path })) }),
     "x-stage-state"(args) {
       const size = countOf(args, "size");
       if (size > MAX_STATE_BYTES) throw new RetroError("too-large", "caller", "A state has at most 1 GB.");
