@@ -57,7 +57,7 @@ describe.runIf(hasOpenMsx)("stepping", () => {
 
   test("step_out is not fooled by pops, later calls or a return by jump", async () => {
     await runTo("popper_middle");
-    expect((await msx.debug("step_out")).address).toBe(at("popper_end"));
+    expect((await msx.debug("step_out")).address).toBe(at("after_popper"));
     await runTo("popper");
     expect((await msx.debug("step_out")).address).toBe(at("after_popper"));
     await runTo("skip_text");

@@ -76,7 +76,7 @@ proc reached {id} {
 	}
 	if {[string match *_io $type]} { set address [expr {$address & 0xFF}] }
 	if {[catch {expr [dict get $points $id condition]} holds]} {
-		dict set stop fault "The condition of breakpoint $id failed: $holds."
+		dict set stop note "The condition of breakpoint $id failed: $holds."
 	} elseif {!$holds} return
 	dict set points $id hits [expr {[dict get $points $id hits] + 1}]
 	if {$id ni [stop_field ids]} { dict lappend stop ids $id }

@@ -3,7 +3,18 @@ import { deferred, RetroError, TIMED_OUT, type WaitOptions, within } from "@retr
 import { type OpenMsx, parseTclList, type TclValue, tcl } from "@retro/openmsx-ctl";
 import { ASSETS } from "../assets.js";
 
-const SCRIPTS = ["machine", "time", "stops", "points", "motion", "input", "travel", "session"];
+const SCRIPTS = [
+  "machine",
+  "time",
+  "stops",
+  "points",
+  "motion",
+  "steps",
+  "returns",
+  "input",
+  "travel",
+  "session",
+];
 let linksMade = 0;
 
 function isGone(pid: number): boolean {

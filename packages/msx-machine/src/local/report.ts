@@ -97,7 +97,7 @@ export class Snapshot {
   }
 
   #note(reason: StopReason | undefined): string | undefined {
-    if (this.#field("fault")) return this.#field("fault");
+    if (this.#field("note")) return this.#field("note");
     if (reason === "external") return "Something else in openMSX stopped it.";
     // At any other stop the CPU has just arrived, so the byte before it is no HALT that it waits in.
     const atAnyTime = reason === undefined || reason === "pause" || reason === "frames";
