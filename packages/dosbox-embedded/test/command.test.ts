@@ -117,9 +117,12 @@ test("a foreign or damaged state is refused by name, and changes nothing", async
   const stepped = await gdb.readRegisters();
 
   const refusals: [string, RegExp][] = [
-    [state.replace('"version":1', '"version":99'), /format version 99/],
-    [state.replace(/"build":"\w{12}/, '"build":"0123456789ab'), /another emulator build, 0123456789ab/],
-    [state.replace("FLOW.COM", "GAME.EXE"), /another program, GAME\.EXE .* This one is FLOW\.COM/],
+    [state.replace('"version":2', '"version":99'), /format version 99/],
+    [state.replace(/"build":"\w{12}/, '"build":"0123456789ab'), /another build of DOSBox, 0123456789ab/],
+    [
+      state.replace(/FLOW\.COM","programSha256":"/, 'GAME.EXE","programSha256":"0'),
+      /of GAME\.EXE, and FLOW\.COM is loaded/,
+    ],
     [state.slice(0, -1), /state of FLOW\.COM is damaged/],
     [state.slice(1), /not a state/],
     ["", /not a state/],

@@ -34,6 +34,7 @@ const TARGETS: Target[] = [
   { source: `${PROGRAMS}/ripview/ripview.asm`, binary: `${PROGRAMS}/bin/RIPVIEW.COM`, labels: true },
   { source: `${PROGRAMS}/arcade.asm`, binary: `${PROGRAMS}/bin/ARCADE.COM`, labels: true },
   { source: `${PROGRAMS}/diary.asm`, binary: `${PROGRAMS}/bin/DIARY.COM`, labels: true },
+  { source: `${PROGRAMS}/errands.asm`, binary: `${PROGRAMS}/bin/ERRANDS.COM`, labels: true },
   { source: `${PROGRAMS}/extender.asm`, binary: `${PROGRAMS}/bin/EXTENDER.COM`, labels: true },
   { source: `${PROGRAMS}/modem.asm`, binary: `${PROGRAMS}/bin/MODEM.COM`, labels: true },
   { source: "firmware/dos/launcher/launcher.asm", binary: "packages/dos-debug/assets/LAUNCHER.COM" },

@@ -1,0 +1,148 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { inflateRawSync } from "node:zlib";
+import { temporaryFolder } from "@retro/test-kit";
+import { startServer } from "@retro/test-kit/client";
+import { expect, onTestFinished, test } from "vitest";
+import { addressesOf, programCopy, SERVER, useServer } from "./support/server.js";
+
+const client = useServer({ env: { TZ: "America/St_Johns" } });
+const call: typeof client.call = (...args) => client.call(...args);
+
+const scratchFile = (): string => join(temporaryFolder(onTestFinished), "file");
+const released = (name: string): string =>
+  fileURLToPath(new URL(`../../dosbox-embedded/test/fixtures/${name}.state`, import.meta.url));
+
+function project(name: string, files: Record<string, string>): string {
+  const program = programCopy(name);
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dirname(program), path)), { recursive: true });
+    writeFileSync(join(dirname(program), path), text);
+  }
+  return program;
+}
+
+/** Null for a file that is not there. */
+async function guestFiles(...paths: string[]): Promise<(string | null)[]> {
+  const texts = [];
+  for (const dos_path of paths) {
+    const local_path = scratchFile();
+    const isThere = await call("file_get", { dos_path, local_path }).then(Boolean, (error) => {
+      expect(`${error}`).toMatch(/no file/);
+    });
+    texts.push(isThere ? readFileSync(local_path, "latin1") : null);
+  }
+  return texts;
+}
+
+function everythingIn(path: string): string {
+  const state = readFileSync(path);
+  const start = state.indexOf("\n", state.indexOf('{"format"')) + 1;
+  return state.toString("latin1", 0, start) + inflateRawSync(state.subarray(start)).toString("latin1");
+}
+
+test("version 1 states load whole, from any installation, and leave the user's other files alone", async () => {
+  const program = project("DIARY.COM", { "SOURCE.TXT": "changed", "NOTES.TXT": "new" });
+  const at = addressesOf("DIARY.COM", await call("launch", { program }));
+  const names = ["DIARY.TXT", "SOURCE.TXT", "NOTES.TXT", "PRIVATE.TXT"];
+
+  expect(await call("state_load", { name: "s", path: released("v1-exited") })).toMatchObject({
+    exit_code: 2,
+    output: "ab",
+  });
+  expect(await guestFiles(...names)).toEqual(["1a2b", "123456", "new", null]);
+  expect(await call("step_back", { count: 1_000_000 })).toMatchObject({ address: at("start") });
+  expect(await guestFiles(...names)).toEqual([null, "123456", "new", null]);
+
+  expect(await call("state_load", { name: "s", path: released("v1-waiting") })).toMatchObject({
+    registers: { cs: "F000", ip: "11CD", si: "2810" },
+  });
+  const path = scratchFile();
+  await call("state_save", { name: "again", path });
+  expect(everythingIn(path)).not.toContain("as it was when the state was saved");
+  await call("state_load", { name: "s", path });
+  expect(await call("step_back", { count: 10_000 })).toMatchObject({ steps: 10_000 });
+  await call("breakpoint_set", { address: at("keys"), kind: "write" });
+  await call("send_keys", { text: "c", keys: ["ESC"] });
+  expect(await call("continue")).toMatchObject({ reason: "watchpoint" });
+  expect(await call("continue")).toMatchObject({ exit_code: 3, output: "abc" });
+  expect(await guestFiles(...names)).toEqual(["1a2b3c", "123456", "new", null]);
+});
+
+test("a state carries what the guest touched and nothing else, into another folder and time zone", async () => {
+  const maps = { "MAPS/A.MAP": "first map", "MAPS/B.MAP": "b", "MAPS/CAFÉ.MAP": "c" };
+  const other = await startServer(SERVER, { env: { TZ: "Asia/Kathmandu", LANG: "ne_NP.UTF-8" } });
+  onTestFinished(() => other.close());
+  const secrets = {
+    "PAYROLL.XLS": "top secret",
+    "MAPS/DIVORCE.DOC": "top secret",
+    "LETTERS/LOVE.TXT": "top secret",
+  };
+  const files = { "LEVEL.DAT": "level 1", "OLD.DAT": "old", "FROM.DAT": "from", ...maps, ...secrets };
+  const at = addressesOf(
+    "ERRANDS.COM",
+    await other.call("launch", { program: project("ERRANDS.COM", files) }),
+  );
+  await other.call("continue", { until: at("found") });
+  const { registers } = await other.call("continue", { until: at("found") });
+  const path = scratchFile();
+  await other.call("state_save", { name: "s", path });
+  expect(await other.call("continue")).toMatchObject({ output: "A.MAP B.MAP CAFÉ.MAP " });
+  expect(
+    everythingIn(path).match(/top secret|first map|PAYROLL|DIVORCE|LETTERS|LOVE\.|worker\.js/g),
+  ).toBeNull();
+
+  const program = project("ERRANDS.COM", {
+    ...maps,
+    "MAPS/A.MAP": "edited",
+    "LEVEL.DAT": "level 2",
+    "OLD.DAT": "old",
+    "NEW.TXT": "new",
+  });
+  await call("launch", { program });
+  const names = ["LEVEL.DAT", "OLD.DAT", "FROM.DAT", "TO.DAT", "MAPS\\A.MAP", "NEW.TXT", "PAYROLL.XLS"];
+  const expected = ["level 1", null, null, "from", "edited", "new", null];
+  expect(await call("state_load", { name: "s", path })).toMatchObject({ registers });
+  expect(await guestFiles(...names)).toEqual(expected);
+  expect(await call("continue")).toMatchObject({ output: "A.MAP B.MAP CAFÉ.MAP " });
+
+  // A state that is saved now replays both drives, and the change from one to the other.
+  await call("state_save", { name: "ended" });
+  await call("launch", { program });
+  await call("state_load", { name: "ended" });
+  expect(await guestFiles(...names)).toEqual(expected);
+  expect(await call("step_back", { count: 1_000_000 })).toMatchObject({ address: at("start") });
+  expect(await guestFiles(...names)).toEqual(["level 1", "old", "from", null, "edited", "new", null]);
+});
+
+test("going back takes back trace rows and call counts", async () => {
+  const at = addressesOf(
+    "DIARY.COM",
+    await call("launch", { program: project("DIARY.COM", { "SOURCE.TXT": "1" }) }),
+  );
+  await call("send_keys", { text: "a" });
+  await call("coverage", { action: "start" });
+  const traces = [
+    await call("breakpoint_set", { address: at("stir"), log: "si" }),
+    await call("breakpoint_set", { address: at("table"), length: 256, kind: "write", log: "si" }),
+  ];
+  const recorded = async () => ({
+    traces: await Promise.all(traces.map(({ id }) => call("trace_read", { id, offset: 4990 }))),
+    hits: await call("breakpoint_list"),
+    coverage: await call("coverage", { action: "read" }),
+  });
+  await call("continue", { until: at("stir") });
+  await call("state_save", { name: "first" });
+  await call("continue", { until: at("stirred") });
+  const once = await recorded();
+  expect(once.traces).toMatchObject([{ total: 5000 }, { total: 5000 }]);
+  for (const count of [1, 4, 5, 6, 9, 10, 11, 2345]) {
+    await call("step_back", { count });
+    await call("continue", { until: at("stirred") });
+    expect(await recorded()).toEqual(once);
+  }
+  await call("state_load", { name: "first" });
+  await call("continue", { until: at("stirred") });
+  expect(await recorded()).toEqual(once);
+});
