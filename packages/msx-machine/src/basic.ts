@@ -9,6 +9,8 @@ import { CURLIN, DIRECT_MODE } from "./work-area.js";
 export interface BasicOptions extends TypingOptions {
   /** Delete the program that is in memory. Default: true. */
   clear?: boolean | undefined;
+  /** Called when the program is in memory, before it runs. */
+  onEntered?: (() => Promise<void>) | undefined;
 }
 
 export interface BasicResult extends Screen {
@@ -28,6 +30,15 @@ async function inDirectMode(machine: Machine): Promise<boolean> {
   return (await machine.read("ram", CURLIN, 2)).readUInt16LE() === DIRECT_MODE;
 }
 
+export async function requireBasic(machine: Machine): Promise<void> {
+  if (await machine.hasBasic()) return;
+  throw new RetroError(
+    "no-basic",
+    "caller",
+    "This machine has no MSX BASIC, which is not free and not part of C-BIOS or RainBIOS. Boot the basic profile with your own ROMs, or load machine code instead.",
+  );
+}
+
 /** Types a program into BASIC and runs it. `timeoutMs` is how long to wait for its end, in the machine's time. */
 export async function runBasic(
   machine: Machine,
@@ -37,13 +48,7 @@ export async function runBasic(
   const { signal, onProgress, clear = true } = options;
   const lines = programLines(program).map(({ text }) => `${text}\n`);
   const codes = await keyCodes(machine, lines.join(""));
-  if (!(await machine.hasBasic())) {
-    throw new RetroError(
-      "no-basic",
-      "caller",
-      "This machine has no MSX BASIC, which is not free and not part of C-BIOS. Boot the basic profile with your own ROMs, or load machine code instead.",
-    );
-  }
+  await requireBasic(machine);
   await requireRunning(machine);
 
   return machine.briskly(async () => {
@@ -51,6 +56,7 @@ export async function runBasic(
     const { delivered } = await feedKeys(machine, codes, { signal, onProgress });
     if (!delivered) throw await notAnswering(machine, "did not take the whole program");
     const entered = await settledScreen(machine, signal);
+    await options.onEntered?.();
     // BASIC takes a numbered line in silence, and ends a complaint with its prompt.
     const complaint = entered.text.slice(2).findLastIndex((row) => row.trim() === "Ok");
     const refusal = complaint >= 0 ? findBasicError(entered.text.slice(complaint, complaint + 2)) : undefined;

@@ -11,6 +11,8 @@ export interface Video {
   vram: Uint8Array;
   /** How it may differ from what the machine shows. */
   note?: string;
+  /** Why even its text may be wrong. */
+  warning?: string | undefined;
 }
 
 /** Checks that need not carry the memory itself. */

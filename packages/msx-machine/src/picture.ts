@@ -1,4 +1,4 @@
-import { hex, RetroError } from "@retro/core";
+import { hex, joinNotes, RetroError } from "@retro/core";
 import {
   describeMode,
   listSprites,
@@ -49,13 +49,16 @@ const REGISTER_COUNTS = { TMS99x8: 8, V9938: 47, V9958: 47 };
 
 export async function takeScreenshot(machine: Machine, options: ScreenshotOptions = {}): Promise<Screenshot> {
   const palette = options.palette && paletteBytes(options.palette);
-  const { vdp, vram, note } = await machine.captureVideo((state) => vramNeeded(state, options));
+  const { vdp, vram, note, warning } = await machine.captureVideo((state) => vramNeeded(state, options));
   const mode = describeMode(vdp);
   return {
     ...toPng(render(palette ? { ...vdp, palette } : vdp, vram, options)),
     mode: modeName(mode),
     page: options.page ?? mode.page,
-    note: mode.displayEnabled ? note : "The display is switched off, so it shows only the backdrop.",
+    note: joinNotes(
+      mode.displayEnabled ? note : "The display is switched off, so it shows only the backdrop.",
+      warning,
+    ),
   };
 }
 

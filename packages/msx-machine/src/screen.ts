@@ -1,4 +1,4 @@
-import { checkAwaitedTexts, findText, poll, type WaitOptions } from "@retro/core";
+import { checkAwaitedTexts, findText, joinNotes, poll, type WaitOptions } from "@retro/core";
 import { describeMode, hasOwnCharacters, type Mode, readText, textVram } from "@retro/msx-video";
 import type { Machine } from "./machine.js";
 import { CSRX, CSRY, LINLEN } from "./work-area.js";
@@ -40,7 +40,7 @@ export async function readScreen(machine: Machine): Promise<Screen> {
 }
 
 async function readConsole(machine: Machine): Promise<Console> {
-  const { vdp, vram } = await machine.captureVideo((state) =>
+  const { vdp, vram, warning } = await machine.captureVideo((state) =>
     describeMode(state).graphics ? [] : textVram(state),
   );
   const [charset, variables] = await Promise.all([
@@ -66,7 +66,10 @@ async function readConsole(machine: Machine): Promise<Console> {
     columns,
     text,
     cursor: onScreen ? { row, column: column + margin } : undefined,
-    note: mode.displayEnabled ? shapesNote : "The display is switched off, so this text is not visible.",
+    note: joinNotes(
+      mode.displayEnabled ? shapesNote : "The display is switched off, so this text is not visible.",
+      warning,
+    ),
   };
   return { screen, margin, width };
 }

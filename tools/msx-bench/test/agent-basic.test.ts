@@ -8,6 +8,7 @@ import { bloadFile, cartridge, EDITOR, FREE_RAM, hasOpenMsx, useHost, usePair } 
 
 const KEY_LOG = 0x8000;
 const [TXTTAB, VARTAB, STKTOP, HIMEM] = [0xf676, 0xf6c2, 0xf674, 0xfc4a];
+const PROGRAM = 0x8801;
 const CSRY = 0xf3dc;
 /** Returns after CR and LF, so that "Ok" has a row to itself. */
 const END_ROW = "ld a,13\n call 0xA2\n ld a,10\n jp 0xA2";
@@ -39,15 +40,32 @@ describe.runIf(hasOpenMsx)("a resident", () => {
 
     test("the user's program is replaced only when that is allowed", async () => {
       const { host } = pair;
-      await setWord(host, TXTTAB, 0x8001);
-      await setWord(host, VARTAB, 0x8100);
+      await setWord(host, TXTTAB, PROGRAM);
+      await setWord(host, VARTAB, PROGRAM + 0x20);
+      const edit = (bytes: string): Promise<unknown> =>
+        host.write("local", "ram", PROGRAM + 4, Buffer.from(bytes, "hex"));
+      await edit("890e0a00"); // GOTO 10
       const program = '10 PRINT "one"\n20 OOPS';
       await expect(host.agent("run_basic", { program })).rejects.toThrow("allow_existing_basic");
+      await expect(host.agent("run_basic", { program, dos_prompt_confirmed: true })).rejects.toThrow(
+        "(basic-in-use)",
+      );
+      const path = bloadFile(host, PROGRAM + 0x1f, MARKING_CODE);
+      await expect(host.agent("app_load", { path })).rejects.toThrow("allow_existing_basic");
       expect(await host.agent("run_basic", { program, allow_existing_basic: true })).toMatchObject({
         finished: true,
         error: { message: "Syntax error", line: 20 },
       });
+      await edit("890d0088"); // The same once it has run
       expect(await host.agent("run_basic", { program: "10 STOP" })).toMatchObject({ break_line: 10 });
+      await edit("8d"); // GOSUB, typed at the MSX
+      await expect(host.agent("run_basic", { program })).rejects.toThrow("edited since");
+    });
+
+    test("CTRL+STOP also reaches a program that waits for a key", async () => {
+      await pair.host.agent("key", { key: "CTRL+STOP" });
+      await pair.host.agent("key", { key: "RET" });
+      expect(await keysRead(pair.host)).toContain("\x03\r");
     });
 
     test("the screen is not read in the middle of printing", async () => {
@@ -72,6 +90,18 @@ describe.runIf(hasOpenMsx)("a resident", () => {
       const cursor = async (): Promise<number> => (await msx.emulator.read("memory", CSRY, 1)).readUInt8();
       await expect.poll(cursor, { interval: 5 }).toBeGreaterThan(22);
       expect(JSON.stringify(await host.agent("screen"))).toContain("~");
+    });
+
+    test("a program that never stops printing is read with a warning", async () => {
+      const { host, msx } = pair;
+      const printing = `next: ei\n halt\n ld a,'#'\n call 0xA2\n ld a,(${MARK})\n or a\n jr nz,next\n ${END_ROW}`;
+      await host.write("local", "ram", MARK, Buffer.of(1));
+      await host.agent("asm_load", { source: printing, address: FREE_RAM });
+      await msx.type("DEFUSR9=&H9000");
+      await expect.poll(() => msx.screen()).toContain("##");
+      expect((await host.agent("screen")).note).toContain("may be garbled");
+      await host.write("local", "ram", MARK, Buffer.of(0));
+      await host.agent("type_line", { text: "SCREEN 0" });
     });
 
     test("a BLOAD file is verified and started, after a CLEAR if it covers the stack", async () => {

@@ -116,9 +116,16 @@ proc frames_to_picture_end {} {
 	expr {double(($LATE_LINE - [machine_info VDP_msx_y_pos]) % [frame_lines]) / [frame_lines]}
 }
 
+# MSX BASIC is known by its table of keywords, whatever language its messages are in. Only where the BIOS
+# has no interpreter, as C-BIOS has none, can a cartridge stand in. RainBIOS has one that is not MSX BASIC.
 proc has_basic {} {
 	set main_rom [debug read_block "slotted memory" 0 0x8000]
-	expr {[string first "Syntax error" $main_rom[debug read_block memory 0 0x8000]] >= 0}
+	foreach sign [list [binary format H* 5554cfa94ec4f6] "Syntax error"] {
+		if {[string first $sign $main_rom] >= 0} {return 1}
+	}
+	set INTERPRETER 0x5000
+	binary scan [string range $main_rom $INTERPRETER [expr {$INTERPRETER + 15}]] c* sample
+	expr {[llength [lsort -unique $sample]] == 1 && [string first "Syntax error" [debug read_block memory 0 0x8000]] >= 0}
 }
 
 proc expanded_slots {} {

@@ -3,13 +3,19 @@
 import { randomBytes } from "node:crypto";
 import { badArgument, RetroError, readUserFile } from "@retro/core";
 import { encodeText } from "@retro/msx-video";
-import { type BasicOptions, type BasicResult, commandBasic, runBasic, runEntered } from "../basic.js";
+import {
+  type BasicOptions,
+  type BasicResult,
+  commandBasic,
+  requireBasic,
+  runBasic,
+  runEntered,
+} from "../basic.js";
 import { programLines } from "../formats/basic.js";
 import type { Machine } from "../machine.js";
 import { dosText } from "../media/disk-files.js";
 import { atBasicPrompt, atDosPrompt, readScreen, watchScreen } from "../screen.js";
 import { putFile } from "../transfer/index.js";
-import { TXTTAB, VARTAB } from "../work-area.js";
 import { type PromptOptions, typeDosCommand, withFileWorker } from "./dos.js";
 import type { AgentMachine } from "./machine.js";
 import type { AgentSession } from "./session.js";
@@ -29,8 +35,6 @@ export interface AgentBasicOptions extends FileOptions {
 const LONGEST_TYPED = 1500;
 const MAX_FILE_BYTES = 0x10000;
 const TOKENIZED_MARK = 0xff;
-/** An empty program is its two-byte end mark. */
-const EMPTY_PROGRAM_BYTES = 2;
 const START_FRAMES = 600;
 /** BASIC tokenizes a listing at a few hundred bytes a second. */
 const LOAD_FRAMES = 12_000;
@@ -44,16 +48,22 @@ export async function runBasicOnAgent(
   const { transfer = "auto", signal, clear = true } = options;
   const lines = programLines(program);
   const machine = session.machine({ signal, atomic: false });
-  const underDos = options.dosPromptConfirmed || atDosPrompt(await readScreen(machine));
+  await requireBasic(machine);
+  const screen = await readScreen(machine);
+  // Under BASIC, a mistaken confirmation would lead past the check for the user's program.
+  const underDos = atDosPrompt(screen) || (options.dosPromptConfirmed && !atBasicPrompt(screen));
   const canTransfer = underDos && session.client.hello.features.includes("transfer");
   if (transfer === "file" || (transfer === "auto" && canTransfer && program.length > LONGEST_TYPED)) {
     return runThroughFile(session, await listingFile(machine, lines), options);
   }
-  if (!underDos && clear && !options.allowExistingBasic) await protectProgram(session, machine);
-  if (options.dosPromptConfirmed) await startBasic(machine, options);
-  const result = await runBasic(machine, program, options);
-  session.ownsBasicProgram ||= clear || underDos;
-  return result;
+  const { basicOwner } = session;
+  if (!underDos && clear && !options.allowExistingBasic) await basicOwner.protect(machine);
+  const joinsUsers = !underDos && !clear && (await basicOwner.holdsUsersProgram(machine));
+  if (underDos && options.dosPromptConfirmed) await startBasic(machine, options);
+  return runBasic(machine, program, {
+    ...options,
+    onEntered: joinsUsers ? undefined : () => basicOwner.claim(machine),
+  });
 }
 
 export async function runBasicFile(
@@ -71,6 +81,7 @@ export async function runBasicFile(
       `${path} is ${found}, not ${format}: only a tokenized file starts with FFh.`,
     );
   }
+  await requireBasic(session.machine({ signal, atomic: false }));
   if (found === "tokenized") return runThroughFile(session, file, options);
   const lines = programLines(new TextDecoder().decode(file));
   return runThroughFile(session, await listingFile(session.machine({ signal }), lines), options);
@@ -88,19 +99,6 @@ async function listingFile(machine: Machine, lines: readonly { text: string }[])
   return dosText(lines.map(({ text }) => text).join("\n"), (line) => encodeText(line, charset));
 }
 
-/** On a real machine, what is in memory may be the only copy. */
-async function protectProgram(session: AgentSession, machine: Machine): Promise<void> {
-  if (session.ownsBasicProgram || !(await machine.hasBasic())) return;
-  const pointer = async (address: number): Promise<number> =>
-    (await machine.read("ram", address, 2)).readUInt16LE();
-  if ((await pointer(VARTAB)) - (await pointer(TXTTAB)) <= EMPTY_PROGRAM_BYTES) return;
-  throw new RetroError(
-    "basic-in-use",
-    "caller",
-    "BASIC holds a program that did not come from here. Save it, or pass allow_existing_basic to replace it.",
-  );
-}
-
 async function runThroughFile(
   session: AgentSession,
   data: Buffer,
@@ -114,11 +112,11 @@ async function runThroughFile(
   );
   const machine = session.machine({ signal, atomic: false });
   await startBasic(machine, options);
-  session.ownsBasicProgram = true;
   const loaded = await commandBasic(machine, `LOAD"${msxPath}"`, LOAD_FRAMES, signal);
   const removed = await commandBasic(machine, `KILL"${msxPath}"`, START_FRAMES, signal);
   const leftOver = removed.error && `${msxPath} could not be deleted.`;
   if (loaded.error) return { ...loaded, note: `The program was not run. ${leftOver ?? ""}`.trim() };
+  await session.basicOwner.claim(machine);
   const result = await runEntered(machine, options);
   return { ...result, note: leftOver ?? result.note };
 }

@@ -23,8 +23,9 @@ const CODES = new Map(
     DEL: 0x7f,
   }),
 );
+export const CTRL_STOP = 3;
 const STOP_FLAGS = new Map([
-  ["CTRL+STOP", 3],
+  ["CTRL+STOP", CTRL_STOP],
   ["STOP", 4],
 ]);
 const MODIFIERS = ["SHIFT", "CTRL"];

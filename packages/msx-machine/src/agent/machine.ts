@@ -14,7 +14,7 @@ import {
 import { atBasicPrompt, atDosPrompt, readScreen } from "../screen.js";
 import { type Slot, slotByte } from "../slots.js";
 import { BIOS_LOCALE, EXPTBL, FNKSTR, FUNCTION_KEY_BYTES, INTFLG } from "../work-area.js";
-import { effectOf } from "./keys.js";
+import { CTRL_STOP, effectOf } from "./keys.js";
 import type { Lease } from "./lease.js";
 import { type Cursor, readCursor, restingCursor } from "./printing.js";
 import { readPalette, readRegisters } from "./video.js";
@@ -37,7 +37,11 @@ const MAX_CAPTURE_ROUNDS = 4;
 const SLOW_CAPTURE_SECONDS = 10;
 /** The middle of the interpreter, which C-BIOS leaves blank. */
 const BASIC_SAMPLE = { address: 0x5000, length: 16 };
+/** The start of MSX BASIC's table of keywords and tokens: AUTO and AND. */
+const KEYWORDS = { address: 0x3a72, bytes: Buffer.from("UT\xcf\xa9N\xc4\xf6", "latin1") };
 const KEY_FRAMES = 4;
+const STILL_PRINTING =
+  "The program did not stop printing, so a row may be garbled, here and on the MSX's screen. Look again when it rests.";
 
 function refuse(code: string, problem: string): never {
   throw new RetroError(code, "caller", problem);
@@ -48,6 +52,7 @@ export class AgentMachine implements Machine {
   readonly slowLink: SlowLink;
   readonly #bulk: BulkOptions;
   readonly #brief: BulkOptions;
+  #stillPrinting = false;
 
   constructor(
     private readonly client: AgentClient,
@@ -122,7 +127,8 @@ export class AgentMachine implements Machine {
       const palette = total > 0 ? await readPalette(this.client, vdp, this.#brief) : undefined;
       const colors = palette || vdp.chip === "TMS99x8" ? "" : ", with the standard palette";
       const note = `Drawn from the BIOS's copies of the VDP's registers${colors}.`;
-      return { vdp: palette ? { ...vdp, palette } : vdp, vram, note };
+      const warning = this.#stillPrinting && total > 0 ? STILL_PRINTING : undefined;
+      return { vdp: palette ? { ...vdp, palette } : vdp, vram, note, warning };
     });
   }
 
@@ -152,11 +158,15 @@ export class AgentMachine implements Machine {
     return this.known.charset;
   }
 
+  /** An agent that cannot read the BIOS is taken to be beside BASIC. */
   async hasBasic(): Promise<boolean> {
-    const sample = await this.#readMainRom(BASIC_SAMPLE.address, BASIC_SAMPLE.length);
-    if (!sample || new Set(sample).size > 1) return true;
+    const keywords = await this.#readMainRom(KEYWORDS.address, KEYWORDS.bytes.length);
+    if (!keywords || keywords.equals(KEYWORDS.bytes)) return true;
     const screen = await readScreen(this);
-    return atBasicPrompt(screen) || atDosPrompt(screen);
+    if (atBasicPrompt(screen)) return true;
+    // A BIOS with an interpreter of its own, such as RainBIOS, restarts at DOS's BASIC command.
+    const sample = await this.#readMainRom(BASIC_SAMPLE.address, BASIC_SAMPLE.length);
+    return new Set(sample).size === 1 && atDosPrompt(screen);
   }
 
   async offerKeys(codes: Uint8Array): Promise<number> {
@@ -165,7 +175,7 @@ export class AgentMachine implements Machine {
 
   async pressKey(chord: Chord, signal?: AbortSignal): Promise<boolean> {
     const effect = effectOf(chord);
-    if ("stopFlag" in effect) await this.write("ram", INTFLG, Uint8Array.of(effect.stopFlag));
+    if ("stopFlag" in effect) await this.#pressStop(effect.stopFlag, signal);
     else {
       const codes =
         "code" in effect ? Uint8Array.of(effect.code) : await this.#functionKey(effect.functionKey);
@@ -200,12 +210,23 @@ export class AgentMachine implements Machine {
     return slotByte(slot, flags.readInt8() < 0);
   }
 
+  /** The BIOS also puts CTRL+STOP in the key buffer. A program that waits there, as INPUT does, sees no flag. */
+  async #pressStop(flag: number, signal: AbortSignal | undefined): Promise<void> {
+    await this.write("ram", INTFLG, Uint8Array.of(flag));
+    if (flag !== CTRL_STOP) return;
+    await this.elapse(KEY_FRAMES, signal);
+    // Once BASIC has taken the flag, the key would reach its prompt instead.
+    if ((await this.read("ram", INTFLG, 1))[0] === flag) await this.offerKeys(Uint8Array.of(flag));
+  }
+
   /** Returns the cursor if it waited for that to rest, and it did. */
   async #beforeVramAccess(): Promise<Cursor | undefined> {
     if (this.client.hello.runtime !== "resident" || (await this.lease.holdsProgram())) return undefined;
     const { promptDue = false } = this.known;
     this.known.promptDue = false;
-    return restingCursor(this.client, promptDue, this.manner.signal);
+    const cursor = await restingCursor(this.client, promptDue, this.manner.signal);
+    this.#stillPrinting = !cursor;
+    return cursor;
   }
 
   /** Printing may start again before the program is held, and then gets to finish. */

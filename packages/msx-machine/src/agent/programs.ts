@@ -1,7 +1,7 @@
 // Loading through an agent. A monitor starts code itself; a resident has BASIC start it.
 
 import { hasCode, hex, poll, RetroError } from "@retro/core";
-import { commandBasic, enter } from "../basic.js";
+import { commandBasic, enter, requireBasic } from "../basic.js";
 import { type ApplicationFormat, type Entry, readApplication } from "../formats/application.js";
 import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../loading.js";
 import { FRAMES_PER_SECOND, type Machine } from "../machine.js";
@@ -17,6 +17,7 @@ import {
 } from "../screen.js";
 import { HIMEM, STKTOP } from "../work-area.js";
 import { startBasic } from "./basic.js";
+import { locateProgram } from "./basic-owner.js";
 import { PROMPT_MS } from "./dos.js";
 import type { AgentSession } from "./session.js";
 
@@ -24,6 +25,8 @@ export interface AgentLoadOptions extends LoadOptions {
   format?: ApplicationFormat | undefined;
   /** Default: `auto`, which is `basic` for a BLOAD file that a resident is to start. */
   environment?: "auto" | "direct" | "basic" | undefined;
+  /** Load over a program that the user has in BASIC's memory. */
+  allowExistingBasic?: boolean | undefined;
   onProgress?: ((done: number, total: number) => void) | undefined;
 }
 
@@ -116,7 +119,7 @@ async function loadUnderBasic(
   session: AgentSession,
   block: Block,
   entry: Entry | undefined,
-  { signal, onProgress, timeoutMs = 10_000 }: AgentLoadOptions,
+  { signal, onProgress, allowExistingBasic, timeoutMs = 10_000 }: AgentLoadOptions,
 ): Promise<Loaded> {
   session.require("resident", "The basic environment");
   const { address, data } = block;
@@ -137,7 +140,13 @@ async function loadUnderBasic(
   const atPrompt = (shown: Screen): boolean => atDosPrompt(shown) || atBasicPrompt(shown);
   const screen = await poll(() => readScreen(machine), atPrompt, { signal, timeoutMs: PROMPT_MS });
   if (!atPrompt(screen)) refuse("basic-not-ready", "The screen shows neither BASIC's prompt nor DOS's.");
+  await requireBasic(machine);
   if (atDosPrompt(screen)) await startBasic(machine, { signal });
+  else if (!allowExistingBasic) {
+    const program = await locateProgram(machine);
+    const overlaps = address < program.address + program.length && program.address < address + data.length;
+    if (overlaps) await session.basicOwner.protect(machine);
+  }
   await moveStackBelow(machine, block, signal);
   await writeBlocks(session.machine({ signal, onProgress }), [block], true);
   const loaded = describeLoad([block], entry, true);

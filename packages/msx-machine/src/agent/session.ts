@@ -4,8 +4,10 @@ import { REGISTER_FILE_BYTES, Registers } from "../registers.js";
 import type { Settings } from "../setup/settings.js";
 import { formatSlot, type Slot } from "../slots.js";
 import type { SymbolTable } from "../z80/symbols.js";
+import { BasicOwner } from "./basic-owner.js";
 import { Lease } from "./lease.js";
 import { AgentMachine, type Known, type Manner } from "./machine.js";
+import { Mapper } from "./mapper.js";
 
 export interface HookSnapshot {
   context: string;
@@ -29,8 +31,8 @@ const OTHER_RUNTIME: Record<Runtime, string> = {
 
 /** One connection to an agent. */
 export class AgentSession {
-  /** Whether the program in BASIC's memory came from here, so that replacing it loses nothing. */
-  ownsBasicProgram = false;
+  readonly basicOwner = new BasicOwner();
+  readonly #mapper: Mapper;
   readonly #lease: Lease;
   readonly #known: Known = {};
 
@@ -40,6 +42,7 @@ export class AgentSession {
     readonly symbols: SymbolTable,
   ) {
     this.#lease = new Lease(client);
+    this.#mapper = new Mapper(client);
   }
 
   get machineType(): string | undefined {
@@ -120,6 +123,6 @@ export class AgentSession {
 
   async selectSegment(page: number, segment: number, options?: WaitOptions): Promise<void> {
     await this.requireIdleMonitor("Selecting a segment", options);
-    await this.client.selectSegment(page, segment, options);
+    await this.#mapper.select(page, segment, options);
   }
 }

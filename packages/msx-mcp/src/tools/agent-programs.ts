@@ -20,12 +20,17 @@ export function agentProgramTools(desk: Desk): Tool[] {
       title: "Load a program",
       description:
         "Load a file into memory. A monitor starts any format; a resident only BLOAD files, through BASIC.",
-      input: { ...appInput, environment: z.enum(["auto", "direct", "basic"]).optional() },
+      input: {
+        ...appInput,
+        environment: z.enum(["auto", "direct", "basic"]).optional(),
+        allow_existing_basic: flag,
+      },
       output: { name: z.string(), format: z.string(), ...loadedOutput, ...shownAfter },
-      run: ({ path, timeout, ...options }, { signal, progress }) =>
+      run: ({ path, timeout, allow_existing_basic, ...options }, { signal, progress }) =>
         agent.use((session) =>
           loadFileOnAgent(session, userPath(desk, path), {
             ...options,
+            allowExistingBasic: allow_existing_basic,
             signal,
             onProgress: progress,
             timeoutMs: milliseconds(timeout),

@@ -153,7 +153,7 @@ export function agentTools(desk: Desk): Tool[] {
       ...onAgent(OVERWRITES),
       name: "msx_agent_mapper_select",
       title: "Select a segment",
-      description: "On a monitor, put a memory mapper segment in a page.",
+      description: "On a monitor, put a memory mapper segment in a page that shows the mapper's slot.",
       input: { page, segment: z.int().min(0).max(255) },
       output: { page: z.int(), segment: z.int() },
       async run({ page, segment }, { signal }) {

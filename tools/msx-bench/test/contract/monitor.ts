@@ -54,4 +54,21 @@ export function monitorContract(pair: Pair, ram: number): void {
     await host.write("agent", "ram", PAGE_1, Buffer.from("nine"));
     expect(String(await msx.emulator.read("Main RAM", 9 * 0x4000, 4))).toBe("nine");
   });
+
+  test("a segment that is the monitor's, or that wraps round, is refused", async () => {
+    const { host, msx } = pair;
+    const segments = Number(await msx.emulator.command("debug size {Main RAM}")) / 0x4000;
+    const ninth = (): Promise<Buffer> => msx.emulator.read("Main RAM", 9 * 0x4000, 0x4000);
+    const before = await ninth();
+    const select = (segment: number): Promise<unknown> => host.agent("mapper_select", { page: 1, segment });
+    await expect(select(segments + 9)).rejects.toThrow(
+      `no segment ${segments + 9}: it shows the same RAM as 9`,
+    );
+    for (const segment of [0, segments]) await expect(select(segment)).rejects.toThrow("the monitor runs in");
+    expect(String(await host.read("agent", "ram", PAGE_1, 4))).toBe("nine");
+    expect((await ninth()).equals(before)).toBe(true);
+    await host.agent("slot_select", { page: 1, slot_id: "0" });
+    await expect(select(5)).rejects.toThrow("Select the mapper's slot");
+    await host.agent("slot_select", { page: 1, slot_id: "3-2" });
+  });
 }

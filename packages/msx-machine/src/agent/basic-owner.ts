@@ -1,0 +1,54 @@
+import { RetroError } from "@retro/core";
+import type { Machine } from "../machine.js";
+import { TXTTAB, VARTAB } from "../work-area.js";
+
+/** An empty program is its two-byte end mark. */
+const EMPTY_PROGRAM_BYTES = 2;
+/** While it runs, BASIC turns a line's number (0Eh and a word) into its address (0Dh and a word). */
+const LINE_TOKENS = [0x0d, 0x0e];
+const LINE_REFERENCE_BYTES = 3;
+
+/** Where BASIC's program is. An empty one has the length 0. */
+export async function locateProgram(machine: Machine): Promise<{ address: number; length: number }> {
+  const pointer = async (at: number): Promise<number> => (await machine.read("ram", at, 2)).readUInt16LE();
+  const address = await pointer(TXTTAB);
+  const length = (await pointer(VARTAB)) - address;
+  return { address, length: length > EMPTY_PROGRAM_BYTES ? length : 0 };
+}
+
+function sameProgram(one: Buffer, other: Buffer): boolean {
+  for (let at = 0; at < one.length; ) {
+    const bytes = [one.readUInt8(at), other.readUInt8(at)];
+    if (bytes[0] === bytes[1]) at++;
+    else if (bytes.every((byte) => LINE_TOKENS.includes(byte))) at += LINE_REFERENCE_BYTES;
+    else return false;
+  }
+  return true;
+}
+
+/** On a real machine, the program in memory may be the only copy, and its owner can edit it at any time. */
+export class BasicOwner {
+  #entered: Buffer | undefined;
+
+  /** Notes that the program now in memory came from here, so that replacing it loses nothing. */
+  async claim(machine: Machine): Promise<void> {
+    const { address, length } = await locateProgram(machine);
+    this.#entered = length > 0 ? await machine.read("ram", address, length) : undefined;
+  }
+
+  async holdsUsersProgram(machine: Machine): Promise<boolean> {
+    const { address, length } = await locateProgram(machine);
+    if (length === 0) return false;
+    if (this.#entered?.length !== length) return true;
+    return !sameProgram(this.#entered, await machine.read("ram", address, length));
+  }
+
+  async protect(machine: Machine): Promise<void> {
+    if (!(await this.holdsUsersProgram(machine))) return;
+    throw new RetroError(
+      "basic-in-use",
+      "caller",
+      "BASIC holds a program that did not come from here, or was edited since. Save it, or pass allow_existing_basic to replace it.",
+    );
+  }
+}
