@@ -1,4 +1,4 @@
-import { hex, type MemorySearch, RetroError } from "@retro/core";
+import { hex, type MemorySearch, RetroError, within } from "@retro/core";
 import { type HostProgram, MAX_OUTPUT_BYTES, parseDosPath } from "@retro/dos-files";
 import type { AddressInput } from "./address.js";
 import type { Backend, Capabilities, GuestDrive } from "./backends/backend.js";
@@ -9,6 +9,7 @@ import { codeAt } from "./disassembly.js";
 import { readScreen, type ScreenReport, takeScreenshot } from "./display.js";
 import { unsupported } from "./errors.js";
 import { Execution } from "./execution.js";
+import type { FilesReport, GuestFiles } from "./files/guest-files.js";
 import { Inspector } from "./inspector.js";
 import { Interaction } from "./interaction.js";
 import { type MemoryMap, mapMemory, VECTOR_TABLE_SIZE } from "./memory-map.js";
@@ -20,7 +21,9 @@ import type { Shelf } from "./shelf.js";
 import { type LoadedSymbols, Symbols } from "./symbols/symbols.js";
 import { Traces } from "./traces.js";
 import type { LiveWindow } from "./window/server.js";
-import type { WriteBack } from "./write-back.js";
+
+/** A server has three seconds to end, and its files matter more than a CPU that stands still. */
+const LAST_PAUSE_MS = 1000;
 
 type Feature = "screenshot" | "input" | "files" | "output" | "coverage" | "states" | "step_back" | "serial";
 
@@ -48,15 +51,16 @@ export class Debugger {
   readonly serial: Serial;
   readonly search: MemorySearch<SearchSpace>;
   readonly #symbols = new Symbols();
-  writeBack: WriteBack | undefined;
+  private readonly launched: HostProgram | undefined;
   window: LiveWindow | undefined;
 
-  /** `launched` is the host's file, unless the emulator was attached to. A failure closes the back end. */
-  static async open(backend: Backend, shelf: Shelf, launched?: HostProgram): Promise<Debugger> {
+  /** There are no `files` if the emulator was attached to. A failure closes the back end. */
+  static async open(backend: Backend, shelf: Shelf, files?: GuestFiles): Promise<Debugger> {
     try {
       const vectors = await backend.readMemory(0, VECTOR_TABLE_SIZE);
       const entry = backend.firstHalt.reason === "entry" ? codeAt(await backend.readCpu()) : undefined;
-      return new Debugger(backend, shelf, vectors, entry, launched);
+      if (backend.drive) await files?.watch(backend.drive);
+      return new Debugger(backend, shelf, vectors, entry, files);
     } catch (error) {
       await backend.close().catch(() => {});
       throw error;
@@ -68,8 +72,9 @@ export class Debugger {
     shelf: Shelf,
     private readonly firstVectors: Buffer,
     entry: FarAddress | undefined,
-    private readonly launched: HostProgram | undefined,
+    readonly files: GuestFiles | undefined,
   ) {
+    this.launched = files?.program;
     const symbols = this.#symbols;
     this.traces = new Traces(backend);
     this.breakpoints = new Breakpoints(
@@ -78,7 +83,7 @@ export class Debugger {
       symbols,
       this.traces,
     );
-    this.execution = new Execution(backend, this.breakpoints, symbols, async () => this.writeBack?.run());
+    this.execution = new Execution(backend, this.breakpoints, symbols, files);
     this.inspector = new Inspector(backend, this.execution, symbols, entry);
     this.coverage = new Coverage(backend, symbols, shelf.recordings);
     this.states = new SavedStates(backend, this.execution, shelf.states);
@@ -166,17 +171,23 @@ export class Debugger {
     );
   }
 
-  async writeFile(dosPath: string, data: Buffer): Promise<void> {
-    await this.#drive().write(parseDosPath(dosPath), data);
+  async writeFile(dosPath: string, data: Buffer, modified?: Date): Promise<void> {
+    await this.#drive().write(parseDosPath(dosPath), data, modified);
   }
 
-  /** Brings the machine to rest and writes files back, if that was asked for. Returns the host files written. */
-  async settle(): Promise<string[] | undefined> {
-    const isOurs = this.backend.pid !== undefined;
-    if (this.execution.state === "running" && (this.writeBack || !isOurs)) await this.execution.pause();
-    const written = await this.writeBack?.run();
-    await this.coverage.finish();
-    return written;
+  /** Brings the machine to rest, which ends every wait. Then its files are kept, and written back if that was asked for. */
+  async settle(): Promise<FilesReport> {
+    const { execution, files } = this;
+    if (files)
+      await within(
+        execution.halt().catch(() => {}),
+        { timeoutMs: LAST_PAUSE_MS },
+      );
+    else await execution.halt();
+    const { state } = execution;
+    const report = await files?.conclude({ isLast: state === "stopped" });
+    await this.coverage.finish().catch(() => {});
+    return report ?? {};
   }
 
   #drive(): GuestDrive {

@@ -1,20 +1,16 @@
-import {
-  hasCode,
-  joinNotes,
-  messageOf,
-  RetroError,
-  type WaitOptions,
-  withDeadline,
-  within,
-} from "@retro/core";
+import { hasCode, joinNotes, RetroError, type WaitOptions, withDeadline, within } from "@retro/core";
 import type { AddressInput } from "./address.js";
 import type { Backend, Halt, Motion } from "./backends/backend.js";
 import type { Breakpoints } from "./breakpoints.js";
 import { pointsAt } from "./conditions.js";
 import { readInstruction } from "./disassembly.js";
 import { unsupported } from "./errors.js";
+import type { GuestFiles } from "./files/guest-files.js";
 import { hasEnded, type RunState, reportRunning, reportStop, type Stop, type StopReport } from "./report.js";
 import type { Symbols } from "./symbols/symbols.js";
+
+const OVERFULL =
+  "It was paused because drive C is over its size, and DOSBox-X would let it fill this computer's disk.";
 
 export interface StepOptions extends WaitOptions {
   count?: number | undefined;
@@ -35,6 +31,7 @@ export class Execution {
   /** The run is no step, so it can be taken up again after a pause. */
   #isFreeRun = false;
   #pausesAsked = 0;
+  #isOverfull = false;
   /** The setting of `until`, which comes just before a run. */
   #preparing: Promise<unknown> | undefined;
 
@@ -42,10 +39,13 @@ export class Execution {
     private readonly backend: Backend,
     private readonly breakpoints: Breakpoints,
     private readonly symbols: Symbols,
-    /** Returns the host files that it wrote. */
-    private readonly onEnd: () => Promise<string[] | undefined>,
+    private readonly files: GuestFiles | undefined,
   ) {
     this.#stop = { halt: backend.firstHalt };
+    backend.drive?.onOverfull?.(() => {
+      this.#isOverfull = this.state === "running";
+      this.halt().catch(() => {});
+    });
   }
 
   get state(): RunState {
@@ -81,13 +81,14 @@ export class Execution {
 
   /** Also from the program's end. */
   async stepBack(count = 1): Promise<StopReport> {
-    if (!this.backend.stepBack)
+    const { stepBack } = this.backend;
+    if (!stepBack)
       throw unsupported(
         "Only the embedded back end can step back. Launch with that, or go back with state_save and state_load.",
       );
     if (this.#unseen) return this.#missed();
     if (this.state === "running") this.requireStopped();
-    const { steps, limit } = await this.backend.stepBack(count).catch((error: unknown) => {
+    const { steps, limit } = await this.#travel(() => stepBack(count)).catch((error: unknown) => {
       this.#noticeDivergence(error);
       throw error;
     });
@@ -105,7 +106,7 @@ export class Execution {
   /** `load` puts another machine in this one's place, or throws. Then all goes on as it was. */
   async replaceMachine(load: () => Promise<Halt>): Promise<StopReport> {
     const runOn = await this.#holdStill();
-    const halt = await load().catch(async (error: unknown) => {
+    const halt = await this.#travel(load).catch(async (error: unknown) => {
       if (!this.#noticeDivergence(error)) await runOn();
       throw error;
     });
@@ -190,6 +191,10 @@ export class Execution {
     };
   }
 
+  #travel<T>(work: () => Promise<T>): Promise<T> {
+    return this.files ? this.files.across(work) : work();
+  }
+
   /** A replay that went another way has moved the machine, which then stands paused. */
   #noticeDivergence(error: unknown): boolean {
     const diverged = hasCode(error, "diverged");
@@ -234,6 +239,7 @@ export class Execution {
 
   #start(move: () => Promise<Stop>): void {
     this.#pauseWanted = false;
+    this.#isOverfull = false;
     this.#isFreeRun = false;
     this.#run = move()
       .then((stop) => this.#complete(stop))
@@ -250,13 +256,10 @@ export class Execution {
 
   async #complete(stop: Stop): Promise<Stop> {
     const { halt } = stop;
-    if (hasEnded(halt)) {
-      return this.onEnd().then(
-        (writtenBack) => ({ ...stop, writtenBack }),
-        (error: unknown) => ({ ...stop, note: `Writing back failed. ${messageOf(error)}` }),
-      );
-    }
+    if (hasEnded(halt))
+      return { ...stop, files: await this.files?.conclude({ hasExited: halt.reason === "exit" }) };
     await this.breakpoints.setUntil(undefined);
+    if (halt.reason === "pause" && this.#isOverfull) return { ...stop, note: OVERFULL };
     if (halt.reason === "step" || halt.reason === "pause") return stop;
     return { ...stop, ...(await this.breakpoints.attribute(halt, await this.backend.readCpu())) };
   }

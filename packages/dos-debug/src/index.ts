@@ -7,6 +7,7 @@ export type { CoverageReport, CoverageRequest } from "./coverage.js";
 export type { Debugger, SessionInfo } from "./debugger.js";
 export type { ScreenReport } from "./display.js";
 export { checkBackends, type Finding } from "./doctor.js";
+export type { FilesReport } from "./files/guest-files.js";
 export type { FrameReport } from "./inspector.js";
 export type { InputOutcome, KeysRequest, MouseRequest, Outcome } from "./interaction.js";
 export type { LaunchOptions } from "./launch.js";

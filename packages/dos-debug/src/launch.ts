@@ -1,8 +1,9 @@
 import { badArgument, RetroError } from "@retro/core";
 import { CYCLES, commandTail, MACHINES, openProgram } from "@retro/dos-files";
 import type { LaunchPlan } from "./backends/launch-plan.js";
+import type { FileOptions } from "./files/guest-files.js";
 
-export interface LaunchOptions {
+export interface LaunchOptions extends FileOptions {
   /** A host path. A copy of its folder becomes drive C. */
   program: string;
   /** The DOS command tail. */
@@ -12,8 +13,6 @@ export interface LaunchOptions {
   machine?: string | undefined;
   /** A page to watch and play in, whose address is `info.window`. The fork shows its own window instead. */
   window?: boolean | undefined;
-  /** Copy changed files to the host folder at the program's end and at `quit`. */
-  writeBack?: boolean | undefined;
   /** The fork's executable. Default: the variable DOSBOX_X_BIN. */
   dosboxX?: string | undefined;
   signal?: AbortSignal | undefined;

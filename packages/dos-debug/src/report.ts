@@ -4,6 +4,7 @@ import { describeLinear, formatAddress, formatFar, formatImageOffset } from "./a
 import type { Backend, Halt } from "./backends/backend.js";
 import { pcOf } from "./cpu.js";
 import { codeAt } from "./disassembly.js";
+import type { FilesReport } from "./files/guest-files.js";
 import { type ListedInstruction, list } from "./listing.js";
 import { formatFlags, formatRegisters } from "./registers.js";
 import type { Symbols } from "./symbols/symbols.js";
@@ -14,7 +15,7 @@ const MAX_INLINE_OUTPUT = 64 * 1024;
 export type RunState = "stopped" | "running" | "exited";
 
 /** The same JSON as the MCP tools return. */
-export interface StopReport {
+export interface StopReport extends FilesReport {
   state: RunState;
   reason: Exclude<Halt["reason"], "crash"> | "timeout";
   /** While running, where the CPU happened to be. */
@@ -36,8 +37,6 @@ export interface StopReport {
   exit_code?: number | undefined;
   output?: string | undefined;
   error_output?: string | undefined;
-  written_back?: string[] | undefined;
-  note?: string | undefined;
 }
 
 /** A halt, with what was worked out when it happened. */
@@ -45,7 +44,7 @@ export interface Stop {
   halt: Halt;
   ids?: number[] | undefined;
   steps?: number | undefined;
-  writtenBack?: string[] | undefined;
+  files?: FilesReport | undefined;
   note?: string | undefined;
 }
 
@@ -67,7 +66,7 @@ export async function reportRunning(backend: Backend, symbols: Symbols): Promise
 
 export async function reportStop(
   backend: Backend,
-  { halt, ids, steps, writtenBack, note }: Stop,
+  { halt, ids, steps, files, note }: Stop,
   symbols: Symbols,
 ): Promise<StopReport> {
   if (halt.reason !== "exit" && halt.reason !== "crash") {
@@ -98,7 +97,7 @@ export async function reportStop(
       : backend.name === "embedded" && (await describeCpu(backend, halt, symbols))),
     output: stdout && decodeDosText(stdout.data),
     error_output: stderr?.total ? decodeDosText(stderr.data) : undefined,
-    written_back: writtenBack,
+    ...files,
     note: joinNotes(
       halt.reason === "crash" && `The program did not exit by itself. ${halt.cause}`,
       halt.reason === "exit" && halt.resident && "It stayed resident.",
@@ -106,6 +105,7 @@ export async function reportStop(
       cut(stdout) &&
         `The output has ${stdout?.total} bytes and is cut here. file_get with dos_path CON saves it.`,
       cut(stderr) && `The error output has ${stderr?.total} bytes and is cut.`,
+      files?.note,
       note,
     ),
   };

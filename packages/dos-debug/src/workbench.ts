@@ -1,15 +1,17 @@
 import { setImmediate } from "node:timers/promises";
-import { hasCode, messageOf, RetroError, SerialQueue } from "@retro/core";
+import { hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
 import type { AttachOptions } from "./backends/attach.js";
 import type { Backend } from "./backends/backend.js";
 import type { Debugger } from "./debugger.js";
+import type { FilesReport } from "./files/guest-files.js";
+import { listed } from "./files/listed.js";
 import type { LaunchOptions } from "./launch.js";
 import { Shelf } from "./shelf.js";
 
 interface Session {
   backend: Backend;
   debugger: Debugger;
-  /** Writing back has failed once, and the user has been told. */
+  /** Keeping its files has failed once, and the user has been told. */
   warned?: boolean;
 }
 
@@ -21,38 +23,44 @@ export class Workbench {
   #session: Session | undefined;
   /** What became of the last emulator, if it went by itself. */
   #loss: string | undefined;
+  /** The files of the last machine, once it has ended. */
+  #lastFiles: FilesReport = {};
   /** Calls of `use` that have not returned. */
   #calls = 0;
   readonly #shelf = new Shelf();
   readonly #changes = new SerialQueue();
 
+  /** What became of the files of the machine that the last `launch` or `attach` replaced. */
+  get replaced(): FilesReport {
+    return this.#lastFiles;
+  }
+
   /** Replaces the current machine, and resolves with the program stopped at its entry. A bad request replaces nothing. */
   launch(options: LaunchOptions): Promise<Debugger> {
     return this.#changes.run(async () => {
-      const [{ planLaunch }, { launchEmbedded }] = await Promise.all([
+      const [{ planLaunch }, { launchEmbedded }, { GuestFiles }] = await Promise.all([
         import("./launch.js"),
         import("./backends/embedded-launch.js"),
+        import("./files/guest-files.js"),
       ]);
       const planned = await planLaunch(options);
-      const folderChanged = (await this.#end()).written_back?.length;
-      const { fork, ...plan } = folderChanged ? await planLaunch(options) : planned;
-      const starting = fork
-        ? (await import("./backends/fork/launch.js")).launchFork(fork, plan)
-        : launchEmbedded(plan);
-      const [backend, { Debugger }, { WriteBack }] = await Promise.all([
-        starting,
-        import("./debugger.js"),
-        import("./write-back.js"),
-      ]);
-      const { program } = plan;
-      const session: Session = { backend, debugger: await Debugger.open(backend, this.#shelf, program) };
+      await this.#end();
+      const start = async (): Promise<Session> => {
+        const { fork, ...plan } = this.#lastFiles.written_back?.length ? await planLaunch(options) : planned;
+        const files = await GuestFiles.prepare(plan.program, options);
+        const { program } = files;
+        const starting = fork
+          ? (await import("./backends/fork/launch.js")).launchFork(fork, { ...plan, program })
+          : launchEmbedded({ ...plan, program });
+        const [backend, { Debugger }] = await Promise.all([starting, import("./debugger.js")]);
+        return { backend, debugger: await Debugger.open(backend, this.#shelf, files) };
+      };
+      const session = await start().catch((error: unknown) => this.#failAfterEnding(error));
       this.#session = session;
-      if (options.writeBack && backend.drive)
-        session.debugger.writeBack = await WriteBack.prepare(program, backend.drive);
-      if (plan.window && !fork) {
+      if (planned.window && !planned.fork) {
         const { showInWindow } = await import("./window/show.js");
         session.debugger.window = await showInWindow(
-          backend,
+          session.backend,
           session.debugger.execution,
           () => this.#calls > 0,
         );
@@ -75,8 +83,11 @@ export class Workbench {
         await backend.close().catch(() => {});
         throw error;
       });
-      this.#session = { backend, debugger: await Debugger.open(backend, this.#shelf) };
-      return this.#session.debugger;
+      const opened = await Debugger.open(backend, this.#shelf).catch((error: unknown) =>
+        this.#failAfterEnding(error),
+      );
+      this.#session = { backend, debugger: opened };
+      return opened;
     });
   }
 
@@ -86,16 +97,18 @@ export class Workbench {
     if (!session) throw this.#nothingHere();
     this.#calls++;
     try {
-      return await work(session.debugger);
+      const result = await work(session.debugger);
+      await session.debugger.files?.keepSoon();
+      return result;
     } catch (error) {
       if (!hasCode(error, "disconnected")) throw error;
       const loss = await session.backend.explainLoss();
       if (this.#session === session) {
         this.#session = undefined;
         this.#loss = loss;
-        session.debugger.window?.close();
-        await session.backend.close().catch(() => {});
+        void this.#changes.run(() => this.#salvage(session, loss));
       }
+      await this.#changes.run(async () => {});
       throw this.#nothingHere();
     } finally {
       this.#calls--;
@@ -110,31 +123,46 @@ export class Workbench {
   }
 
   /** Ends a launched emulator, or lets an attached one run on. */
-  quit(): Promise<{ ended: boolean; written_back?: string[] | undefined; note?: string | undefined }> {
-    return this.#changes.run(() => this.#end());
+  quit(): Promise<FilesReport & { ended: boolean }> {
+    return this.#changes.run(async () => ({ ended: await this.#end(), ...this.#lastFiles }));
   }
 
-  async #end(): ReturnType<Workbench["quit"]> {
+  /** Returns whether there was a machine. */
+  async #end(): Promise<boolean> {
     const session = this.#session;
+    // What a lost emulator left is told once more.
+    if (this.#loss === undefined) this.#lastFiles = {};
     this.#loss = undefined;
-    if (!session) return { ended: false };
-    let note: string | undefined;
-    const written = await session.debugger.settle().catch((error: unknown) => {
-      if (hasCode(error, "write-failed") && !session.warned) {
-        session.warned = true;
-        const advice =
-          "The machine is still there: save its files with file_get, or repeat this call to give them up.";
-        throw new RetroError("write-failed", "host", `${messageOf(error)} ${advice}`, { cause: error });
-      }
-      note = messageOf(error);
-      return undefined;
-    });
+    if (!session) return false;
+    const report = await session.debugger
+      .settle()
+      .catch((error: unknown): FilesReport => ({ note: messageOf(error) }));
+    if (session.debugger.files?.isAtRisk && !session.warned) {
+      session.warned = true;
+      const advice =
+        "The machine is still there: save its files with file_get, or repeat this call to give them up.";
+      throw new RetroError("write-failed", "host", `${report.note} ${advice}`);
+    }
     this.#session = undefined;
-    session.debugger.window?.close();
-    await session.backend.close().catch((error: unknown) => {
-      note = `The emulator could not be put back as it was found. ${messageOf(error)}`;
+    const trouble = await release(session).catch(
+      (error: unknown) => `The emulator could not be put back as it was found. ${messageOf(error)}`,
+    );
+    this.#lastFiles = { ...report, note: joinNotes(report.note, trouble) };
+    return true;
+  }
+
+  async #salvage(session: Session, loss: string): Promise<void> {
+    this.#lastFiles = (await session.debugger.files?.conclude()) ?? {};
+    this.#loss = joinNotes(loss, describeKept(this.#lastFiles));
+    await release(session).catch(() => {});
+  }
+
+  #failAfterEnding(error: unknown): never {
+    const kept = describeKept(this.#lastFiles);
+    if (!kept || !(error instanceof RetroError)) throw error;
+    throw new RetroError(error.code, error.fault, `${error.message} The last machine has ended. ${kept}`, {
+      cause: error,
     });
-    return { ended: true, written_back: written, note };
   }
 
   #nothingHere(): RetroError {
@@ -142,4 +170,16 @@ export class Workbench {
       return new RetroError("emulator-lost", "peer", `${this.#loss} Call launch or attach to start again.`);
     return new RetroError("no-session", "caller", "No program is loaded. Call launch, or attach.");
   }
+}
+
+async function release({ backend, debugger: machine }: Session): Promise<undefined> {
+  machine.files?.close();
+  machine.window?.close();
+  await backend.close();
+}
+
+function describeKept({ changed_files, kept_in, note }: FilesReport): string | undefined {
+  return (
+    changed_files && kept_in && joinNotes(`It changed ${listed(changed_files)}, kept in ${kept_in}.`, note)
+  );
 }

@@ -16,6 +16,8 @@ export interface DriveEntry extends FileFacts {
   hostPath: string;
   isFolder: boolean;
   size: number;
+  /** Its `stampOf` when it was listed. */
+  stamp?: string | undefined;
 }
 
 /**
@@ -67,6 +69,7 @@ export async function scanDrive(
         size,
         modified: info.mtime,
         attributes: attributesOf(info),
+        stamp: stampOf(info),
       });
       if (isFolder) await scan(hostPath, `${dosPath}\\`);
     }
@@ -79,6 +82,11 @@ export async function scanDrive(
 export function diskFull(dosPath: string): RetroError {
   const limits = `${MAX_DRIVE_BYTES / 2 ** 20} MB and ${MAX_DRIVE_ENTRIES} files`;
   return new RetroError("too-large", "caller", `${dosPath} does not fit on drive C, which holds ${limits}.`);
+}
+
+/** Differs once a file has been written or replaced. */
+export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return [ino, size, mtimeMs, ctimeMs].join();
 }
 
 /** Of DOS's attributes, every host has a form for read-only alone. */

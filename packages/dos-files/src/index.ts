@@ -7,6 +7,7 @@ export {
   MAX_DRIVE_BYTES,
   MAX_DRIVE_ENTRIES,
   scanDrive,
+  stampOf,
 } from "./drive.js";
 export { type Executable, inspectExecutable } from "./executable.js";
 export { assignShortNames, parseDosPath, upperCaseName } from "./names.js";

@@ -50,10 +50,17 @@ export async function openProgram(path: string): Promise<HostProgram> {
 }
 
 /** The same program on another drive, where its file may come from another place. */
-export async function withDrive(program: HostProgram, drive: DriveEntry[]): Promise<HostProgram> {
-  const { hostPath, dosName, warnings } = program;
-  const source = drive.find(({ dosPath }) => dosPath === dosName)?.hostPath ?? hostPath;
-  return { ...(await inspect(basename(hostPath), source)), hostPath, dosName, drive, warnings };
+export async function withDrive(
+  program: HostProgram,
+  drive: DriveEntry[],
+  moreWarnings: string[],
+): Promise<HostProgram> {
+  const { hostPath, dosName } = program;
+  const source = drive.find(({ dosPath }) => dosPath === dosName);
+  if (!source || source.isFolder)
+    throw new RetroError("not-found", "caller", `${dosName} has been deleted from that drive.`);
+  const warnings = [...program.warnings, ...moreWarnings];
+  return { ...(await inspect(basename(hostPath), source.hostPath)), hostPath, dosName, drive, warnings };
 }
 
 async function inspect(name: string, path: string): Promise<Executable> {

@@ -97,6 +97,16 @@ export class KeptChanges {
     }
   }
 
+  /** Removes this run, as if it had kept nothing. */
+  async discard(): Promise<void> {
+    const folder = this.#folder;
+    if (folder === undefined) return;
+    await rm(folder + RECORD, { force: true });
+    await rm(folder, { recursive: true, force: true });
+    this.#folder = undefined;
+    this.#names.clear();
+  }
+
   /** The run of this owner that kept something last, which may be this one. */
   async last(): Promise<LastKept | undefined> {
     const [newest] = await runsIn(this.#ownerFolder);

@@ -1,3 +1,4 @@
+import type { FileFacts } from "@retro/dos-files";
 import type { Registers } from "@retro/x86";
 import type { FarAddress, MachineView } from "../cpu.js";
 
@@ -47,11 +48,42 @@ export interface InputQueue {
   backlog(): Promise<{ events: number; presses: number }>;
 }
 
+export interface FileVersion extends FileFacts {
+  data: Buffer;
+  /** The program chose its date. */
+  dated: boolean;
+}
+
+export interface DriveChange {
+  path: string;
+  now: "file" | "folder" | "deleted";
+  /** Of a folder. */
+  attributes?: number | undefined;
+  /** As it was last closed, if that is new. */
+  whole?: FileVersion | undefined;
+  /** As it is now, if it has been written and not closed. */
+  open?: FileVersion | undefined;
+}
+
+export interface ChangesRequest {
+  /** Open files of more bytes are left for a later request. */
+  openLimit?: number | undefined;
+  /** DOS has closed the program's files. */
+  hasExited?: boolean | undefined;
+  /** The CPU is stopped for good. */
+  isLast?: boolean | undefined;
+}
+
 /** Paths are from the root of C, in upper case: `DATA\SAVE.DAT`. */
 export interface GuestDrive {
   list(): Promise<string[]>;
   read(path: string): Promise<Buffer>;
-  write(path: string, data: Buffer): Promise<void>;
+  write(path: string, data: Buffer, modified?: Date): Promise<void>;
+  /** What the program, or `write`, has changed since the last call of this or of `skipChanges`. */
+  takeChanges(request: ChangesRequest): Promise<DriveChange[]>;
+  skipChanges(): Promise<void>;
+  /** Of a drive that cannot refuse a write: tells whenever it has grown beyond its size. */
+  onOverfull?(listener: () => void): void;
 }
 
 export type OutputStream = "stdout" | "stderr";

@@ -29,10 +29,16 @@ export async function launchEmbedded({
   signal,
 }: LaunchPlan): Promise<Backend> {
   const flags = [`--args=${args}`, `--machine=${machine}`, `--cycles=${cycles}`, "--gdb=fd:3", "--qmp=fd:4"];
-  const child = await spawnOwned(process.execPath, [embeddedCommand(), ...flags, "--", program.hostPath], {
-    stdio: ["ignore", "ignore", "pipe", "overlapped", "overlapped"],
-    env: { ...process.env, ...ENVIRONMENT },
-  });
+  const child = await spawnOwned(
+    process.execPath,
+    [embeddedCommand(), ...flags, "--drive-list", "--", program.dosName],
+    {
+      stdio: ["pipe", "ignore", "pipe", "overlapped", "overlapped"],
+      env: { ...process.env, ...ENVIRONMENT },
+    },
+  );
+  // If the emulator ends before it has read this, connecting fails and says why.
+  child.process.stdin?.on("error", () => {}).end(JSON.stringify(program.drive));
   return startingUp(child, async () => {
     const [gdb, qmp] = child.process.stdio.slice(3);
     if (!(gdb instanceof Duplex && qmp instanceof Duplex))

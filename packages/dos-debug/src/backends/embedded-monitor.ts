@@ -1,9 +1,8 @@
 // The parts of the embedded back end that are commands to its QMP monitor.
 
-import type { CoverageRecorder, GuestDrive, InputQueue, SerialPorts, TracePage, Traces } from "./backend.js";
+import type { CoverageRecorder, InputQueue, SerialPorts, TracePage, Traces } from "./backend.js";
 import type { Connection } from "./connection.js";
 
-const FILE_CHUNK = 32 * 1024 * 1024;
 const STATE_CHUNK = 8 * 1024 * 1024;
 const MAX_TRACE_VALUES = 16_000_000;
 /** Saving or checking a state compresses the whole of drive C. */
@@ -25,25 +24,6 @@ export function inputOver(connection: Connection): InputQueue {
     async backlog() {
       const backlog = await connection.monitor("x-query-input");
       return { events: backlog.integer("events"), presses: backlog.integer("presses") };
-    },
-  };
-}
-
-export function driveOver(connection: Connection): GuestDrive {
-  return {
-    list: async () =>
-      (await connection.monitor("x-list-files")).list("files").map((file) => file.text("path")),
-    async read(path) {
-      const chunks: Buffer[] = [];
-      for (let offset = 0, size = 1; offset < size; offset += FILE_CHUNK) {
-        const part = await connection.monitor("x-read-file", { path, offset, length: FILE_CHUNK });
-        chunks.push(part.base64("data"));
-        size = part.integer("size");
-      }
-      return Buffer.concat(chunks);
-    },
-    async write(path, data) {
-      await connection.monitor("x-write-file", { path, data: data.toString("base64") });
     },
   };
 }

@@ -21,9 +21,9 @@ import type {
   SteppedBack,
 } from "./backend.js";
 import type { Connection } from "./connection.js";
+import { driveOver } from "./embedded-drive.js";
 import {
   coverageOver,
-  driveOver,
   inputOver,
   saveState,
   serialOver,

@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { readUserFile } from "@retro/core";
 import type { Workbench } from "@retro/dos-debug";
 import { defineTool, destination, digestOf, hostPath, type Tool, z } from "@retro/mcp-kit";
@@ -37,7 +38,8 @@ export function fileTools(workbench: Workbench): Tool[] {
       output: copied,
       async run({ dos_path, local_path }) {
         const data = await readUserFile(hostPath(local_path), MAX_PUT_BYTES);
-        await workbench.use((machine) => machine.writeFile(dos_path, data));
+        const { mtime } = await stat(hostPath(local_path));
+        await workbench.use((machine) => machine.writeFile(dos_path, data, mtime));
         return { dos_path, local_path: hostPath(local_path), ...digestOf(data) };
       },
     }),

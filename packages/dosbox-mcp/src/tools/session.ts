@@ -1,7 +1,7 @@
-import { hasCode, messageOf } from "@retro/core";
-import { CYCLES, MACHINES, type Workbench } from "@retro/dos-debug";
+import { hasCode, joinNotes, messageOf } from "@retro/core";
+import { CYCLES, type FilesReport, MACHINES, type StopReport, type Workbench } from "@retro/dos-debug";
 import { defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
-import { ACTS, extra, LOOKS, milliseconds, OVERWRITES, queue, stopReport } from "./shared.js";
+import { ACTS, extra, filesReport, LOOKS, milliseconds, OVERWRITES, queue, stopReport } from "./shared.js";
 
 const group = "debug";
 const port = z.int().min(1).max(0xffff);
@@ -11,7 +11,20 @@ const session = {
   program: extra,
   warnings: extra,
   window: extra,
+  replaced: extra,
 };
+
+/** The fields for files are the new program's if that has already ended with changes of its own. */
+function withReplaced(report: StopReport, replaced: FilesReport): StopReport & { replaced?: FilesReport } {
+  if (!replaced.kept_in && !replaced.note) return report;
+  if (report.kept_in) return { ...report, replaced };
+  const note = joinNotes(
+    report.note,
+    "The files named here are those of the machine that this one replaced.",
+    replaced.note,
+  );
+  return { ...report, ...replaced, note };
+}
 
 export function sessionTools(workbench: Workbench): Tool[] {
   return [
@@ -19,7 +32,7 @@ export function sessionTools(workbench: Workbench): Tool[] {
       name: "launch",
       title: "Launch a program",
       description:
-        "Load a DOS program in a fresh emulator, replacing any current one, and stop at its first instruction. A copy of its folder (up to 256 MB) becomes drive C.",
+        "Load a DOS program in a fresh emulator, replacing any current one, and stop at its first instruction. A copy of its folder becomes drive C, of 256 MB. Files that it changes are kept apart: see kept_in at its end.",
       group,
       hints: ACTS,
       input: {
@@ -43,15 +56,25 @@ export function sessionTools(workbench: Workbench): Tool[] {
           .optional()
           .describe("Return the address of a page where the user can watch, play and pause"),
         write_back: z.boolean().optional().describe("Copy changed files to the host folder at exit and quit"),
+        restore_changes: z.boolean().optional().describe("Start from the files last kept for this folder"),
       },
       output: { ...stopReport, ...session },
       queue,
-      async run({ program, stop_on_entry, timeout, write_back, ...options }, { signal }) {
-        await workbench.launch({ ...options, program: hostPath(program), writeBack: write_back, signal });
+      async run({ program, stop_on_entry, timeout, write_back, restore_changes, ...options }, { signal }) {
+        await workbench.launch({
+          ...options,
+          program: hostPath(program),
+          writeBack: write_back,
+          restoreChanges: restore_changes,
+          signal,
+        });
         return workbench.use(async ({ execution, info }) => ({
-          ...(await (stop_on_entry
-            ? execution.report()
-            : execution.continue({ signal, timeoutMs: milliseconds(timeout) }))),
+          ...withReplaced(
+            await (stop_on_entry
+              ? execution.report()
+              : execution.continue({ signal, timeoutMs: milliseconds(timeout) })),
+            workbench.replaced,
+          ),
           ...info,
         }));
       },
@@ -78,7 +101,10 @@ export function sessionTools(workbench: Workbench): Tool[] {
       queue,
       async run({ qmp_port, ...options }, { signal }) {
         await workbench.attach({ ...options, qmpPort: qmp_port, signal });
-        return workbench.use(async ({ execution, info }) => ({ ...(await execution.report()), ...info }));
+        return workbench.use(async ({ execution, info }) => ({
+          ...withReplaced(await execution.report(), workbench.replaced),
+          ...info,
+        }));
       },
     }),
     defineTool({
@@ -110,11 +136,11 @@ export function sessionTools(workbench: Workbench): Tool[] {
       name: "quit",
       title: "Quit",
       description:
-        "End a launched emulator, or remove all breakpoints from an attached one and let go of it.",
+        "End a launched emulator and name the files that it changed, or remove all breakpoints from an attached one and let go of it.",
       group,
       hints: OVERWRITES,
       input: {},
-      output: { ended: z.boolean(), written_back: stopReport.written_back, note: stopReport.note },
+      output: { ended: z.boolean(), ...filesReport },
       queue,
       endsWaits: true,
       run: () => workbench.quit(),

@@ -15,6 +15,14 @@ export const list = z.array(z.unknown());
 export const runState = z.enum(["stopped", "running", "exited"]);
 export const registerFields = { registers: z.record(z.string(), z.string()), flags_set: z.string() };
 
+export const filesReport = {
+  changed_files: extra,
+  deleted_files: extra,
+  kept_in: extra,
+  written_back: extra,
+  note: extra,
+};
+
 export const stopReport = {
   state: runState,
   reason: z.string(),
@@ -31,6 +39,5 @@ export const stopReport = {
   exit_code: extra,
   output: extra,
   error_output: extra,
-  written_back: extra,
-  note: extra,
+  ...filesReport,
 };

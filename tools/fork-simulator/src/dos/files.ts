@@ -19,6 +19,8 @@ const entryAt = (index: number): number => OPEN_FILE_TABLE + index * Entry.size;
 export class Files {
   /** The entries with data that the fork would still hold in a buffer. */
   readonly unwritten = new Set<number>();
+  /** Unused descriptors, so that the host shows which files are open for writing, as it does for the fork. */
+  readonly #held: number[] = [];
 
   constructor(
     private readonly memory: Memory,
@@ -111,6 +113,24 @@ export class Files {
     return DEVICE_INFORMATION[name] ?? driveNumber(name.charAt(0));
   }
 
+  holdOpenFiles(): void {
+    const { memory } = this;
+    const before = this.#held.splice(0);
+    for (let index = 0; index < ENTRY_COUNT; index++) {
+      const entry = entryAt(index);
+      if (memory.byte(entry + Entry.references) === 0 || memory.byte(entry + Entry.access) === Access.read)
+        continue;
+      const name = memory.text(entry + Entry.name);
+      if (name in DEVICE_INFORMATION) continue;
+      try {
+        this.#held.push(openSync(this.drives.hostPath(name), "r+"));
+      } catch {
+        // It has been deleted, or is read-only.
+      }
+    }
+    for (const file of before) closeSync(file);
+  }
+
   private get psp(): number {
     return this.memory.word(Variable.currentPsp);
   }
@@ -128,6 +148,7 @@ export class Files {
     const address = entryAt(index) + Entry.references;
     if (index < ENTRY_COUNT) this.memory.setByte(address, this.memory.byte(address) + change);
     if (this.memory.byte(address) === 0) this.unwritten.delete(index);
+    if (index < ENTRY_COUNT) this.holdOpenFiles();
   }
 
   private lookUp(handle: number, refusedAccess?: number): OpenFile {

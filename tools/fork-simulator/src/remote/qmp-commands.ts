@@ -134,6 +134,7 @@ export class QmpCommands {
         throw new Crash("A state was loaded while a file had unwritten data.");
       try {
         (verb === "Save" ? saveState : loadState)(this.loop.machine, path);
+        this.loop.machine.dos.files.holdOpenFiles();
       } catch {
         // The fork reports success for an unwritable path and for a file that holds no state.
       }

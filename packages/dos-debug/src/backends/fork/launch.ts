@@ -19,6 +19,7 @@ import { ForkDialect } from "./dialect.js";
 import { findExecutable } from "./executable.js";
 import { Launcher } from "./launcher.js";
 import { NullModems } from "./null-modems.js";
+import { commitOpenFiles } from "./open-files.js";
 import { StagedDrive } from "./staged-drive.js";
 import { ForkStates } from "./states.js";
 import { ForkStub } from "./stub.js";
@@ -77,6 +78,7 @@ async function start(command: string, plan: LaunchPlan, serial: NullModems): Pro
     if (!launcher) throw late("reach DOS");
     await rm(launcherCopy);
     await stub.probeBuild();
+    drive.watch.emulator = { pid: child.process.pid, flush: () => commitOpenFiles(stub, launcher.scratch) };
 
     await launcher.prepare(program.dosName, commandTail(plan.args));
     await connection.monitor("debug-break-on-exec", { enabled: true });

@@ -1,5 +1,5 @@
 import { hex, RetroError } from "@retro/core";
-import { OutputLog } from "@retro/dos-files";
+import { encodeDosText, OutputLog } from "@retro/dos-files";
 import { type CpuState, type FarAddress, pcOf } from "../../cpu.js";
 import type { CapturedOutput, Halt, OutputStream } from "../backend.js";
 import type { ForkStub } from "./stub.js";
@@ -48,7 +48,7 @@ export class Launcher implements Supervisor {
 
   /** The next run loads the program. */
   async prepare(dosName: string, tail: Buffer): Promise<void> {
-    await this.stub.gdb.writeMemory(this.#address("path"), Buffer.from(`C:\\${dosName}\0`, "latin1"));
+    await this.stub.gdb.writeMemory(this.#address("path"), encodeDosText(`C:\\${dosName}\0`));
     await this.stub.gdb.writeMemory(this.#address("tail"), tail);
     await this.stub.jump({ segment: this.segment, offset: this.#offset("start") });
   }

@@ -1,23 +1,28 @@
 import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import { RetroError, writeFileAtomic } from "@retro/core";
-import type { DriveEntry } from "@retro/dos-files";
-import type { GuestDrive } from "../backend.js";
+import { RetroError, setReadOnly, writeFileAtomic } from "@retro/core";
+import { ATTRIBUTE, type DriveEntry, diskFull, MAX_DRIVE_BYTES, upperCaseName } from "@retro/dos-files";
+import type { ChangesRequest, DriveChange, GuestDrive } from "../backend.js";
+import { DriveWatch } from "./drive-watch.js";
 
 /** Parents come before what is in them. A folder has no data. */
 export type DriveCopy = { path: string; data: Buffer | undefined; modified: number }[];
 
 /** Drive C for DOSBox-X: a temporary copy of the host folder under 8.3 names. */
 export class StagedDrive implements GuestDrive {
-  constructor(private readonly root: string) {}
+  readonly watch: DriveWatch;
+
+  constructor(private readonly root: string) {
+    this.watch = new DriveWatch(root);
+  }
 
   async fill(entries: readonly DriveEntry[]): Promise<void> {
     await mkdir(this.root);
-    for (const { dosPath, hostPath, isFolder, modified } of entries) {
+    for (const { dosPath, hostPath, isFolder, modified, attributes } of entries) {
       const path = this.#pathOf(dosPath);
-      // Not copyFile, which would carry over a read-only mode.
       await (isFolder ? mkdir(path) : writeFile(path, await readFile(hostPath)));
       await utimes(path, modified, modified);
+      if (!isFolder && attributes & ATTRIBUTE.readOnly) await setReadOnly(path, true);
     }
   }
 
@@ -31,8 +36,27 @@ export class StagedDrive implements GuestDrive {
     return readFile(file);
   }
 
-  async write(path: string, data: Buffer): Promise<void> {
-    await writeFileAtomic((await this.#files()).get(path) ?? this.#pathOf(path), data);
+  async write(path: string, data: Buffer, modified?: Date): Promise<void> {
+    const files = await this.#files();
+    const place = files.get(path) ?? this.#pathOf(path);
+    const others = await Promise.all(
+      [...files.values()].filter((other) => other !== place).map((other) => stat(other)),
+    );
+    if (others.reduce((sum, { size }) => sum + size, data.length) > MAX_DRIVE_BYTES) throw diskFull(path);
+    await setReadOnly(place, false);
+    await writeFileAtomic(place, data, modified);
+  }
+
+  takeChanges(request: ChangesRequest): Promise<DriveChange[]> {
+    return this.watch.take(request);
+  }
+
+  skipChanges(): Promise<void> {
+    return this.watch.skip();
+  }
+
+  onOverfull(listener: () => void): void {
+    this.watch.onOverfull = listener;
   }
 
   async copy(): Promise<DriveCopy> {
@@ -64,7 +88,7 @@ export class StagedDrive implements GuestDrive {
       const place = join(this.root, path);
       const present = data && (await readFile(place).catch(() => undefined));
       if (!data) await mkdir(place, { recursive: true });
-      else if (!present?.equals(data)) await writeFile(place, data);
+      else if (!present?.equals(data)) await setReadOnly(place, false).then(() => writeFile(place, data));
       await utimes(place, new Date(modified), new Date(modified));
     }
   }
@@ -76,7 +100,7 @@ export class StagedDrive implements GuestDrive {
       .filter((entry) => entry.isFile())
       .map(({ parentPath, name }) => join(parentPath, name));
     return new Map(
-      paths.map((path) => [relative(this.root, path).replaceAll(sep, "\\").toUpperCase(), path]),
+      paths.map((path) => [upperCaseName(relative(this.root, path).replaceAll(sep, "\\")), path]),
     );
   }
 

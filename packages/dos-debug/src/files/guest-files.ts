@@ -1,0 +1,193 @@
+import { realpath } from "node:fs/promises";
+import {
+  forEachFile,
+  hasCode,
+  joinNotes,
+  KeptChanges,
+  messageOf,
+  SerialQueue,
+  stateFolderOf,
+  within,
+} from "@retro/core";
+import { type HostProgram, withDrive } from "@retro/dos-files";
+import type { ChangesRequest, GuestDrive } from "../backends/backend.js";
+import { Ledger } from "./ledger.js";
+import { listed } from "./listed.js";
+import { Originals } from "./originals.js";
+import { restore } from "./restore.js";
+import { writeBack } from "./write-back.js";
+
+const LOOK_INTERVAL_MS = 200;
+/** So that keeping takes at most a fifth of the time, however much is written. */
+const REST_FACTOR = 4;
+/** A larger file that is still open would be copied again and again as it grows, so it is kept less often. */
+const LARGE_OPEN_FILE = { bytes: 1024 * 1024, intervalMs: 10_000 };
+/** A call waits this long for its changes to be kept, and not at all where finding none takes longer than `lookMs`. */
+const CALL = { waitMs: 1000, lookMs: 50 };
+const MAX_NAMES = 100;
+
+export interface FileOptions {
+  /** Copy changed files to the host folder at the program's end and at `quit`. */
+  writeBack?: boolean | undefined;
+  /** Start from the files that were last kept for this folder. */
+  restoreChanges?: boolean | undefined;
+  /** Where changed files are kept. Default: the state folder of `dosbox-mcp`. */
+  stateFolder?: string | undefined;
+}
+
+export interface FilesReport {
+  /** Paths on drive C. */
+  changed_files?: string[] | undefined;
+  deleted_files?: string[] | undefined;
+  /** The host folder that holds `changed_files`. */
+  kept_in?: string | undefined;
+  /** Host files. */
+  written_back?: string[] | undefined;
+  note?: string | undefined;
+}
+
+/** Keeps what a launched program writes, as it goes, and writes it back if that was asked for. */
+export class GuestFiles {
+  #drive: GuestDrive | undefined;
+  readonly #queue = new SerialQueue();
+  #timer: NodeJS.Timeout | undefined;
+  #emptyLookMs = 0;
+  #hasExited = false;
+  /** Why the last changes could not be kept. */
+  #failure: unknown;
+
+  static async prepare(host: HostProgram, options: FileOptions): Promise<GuestFiles> {
+    const originals = new Originals(host);
+    const store = new KeptChanges(
+      options.stateFolder ?? stateFolderOf("dosbox-mcp"),
+      await realpath(originals.folder),
+    );
+    const restored = options.restoreChanges ? await restore(originals, await store.last()) : undefined;
+    const program = restored ? await withDrive(host, restored.drive, restored.warnings) : host;
+    // With these taken now, a file that the user merely saves again does not count as edited.
+    if (options.writeBack)
+      await forEachFile(host.drive, async ({ dosPath }) => void (await originals.digestOf(dosPath)));
+    const ledger = new Ledger(originals, store, restored?.entries ?? []);
+    return new GuestFiles(program, originals, ledger, options.writeBack ?? false);
+  }
+
+  private constructor(
+    /** With the drive that it is to start on. */
+    readonly program: HostProgram,
+    private readonly originals: Originals,
+    private readonly ledger: Ledger,
+    private readonly writesBack: boolean,
+  ) {}
+
+  /** Whether ending the machine would lose a file that is neither kept nor written back. */
+  get isAtRisk(): boolean {
+    const unsaved = this.ledger.changes.some(
+      ({ whole, open, returned }) => open || whole !== returned?.version,
+    );
+    return this.#failure !== undefined && unsaved;
+  }
+
+  /** Before the program's first instruction. */
+  async watch(drive: GuestDrive): Promise<void> {
+    await drive.skipChanges();
+    this.#drive = drive;
+    await this.#queue.run(() => this.#keep());
+    this.#lookLater(LOOK_INTERVAL_MS, performance.now());
+  }
+
+  /** After a call that may have run the program. It does not fail. */
+  async keepSoon(): Promise<void> {
+    if (this.#emptyLookMs <= CALL.lookMs)
+      await within(this.#look(LARGE_OPEN_FILE.bytes), { timeoutMs: CALL.waitMs });
+  }
+
+  /** For `work` that takes the machine to another moment. What that does to the drive is not the program's doing. */
+  across<T>(work: () => Promise<T>): Promise<T> {
+    return this.#queue.run(async () => {
+      await this.#collect({});
+      this.#hasExited = false;
+      try {
+        return await work();
+      } finally {
+        await this.#drive?.skipChanges();
+        if (this.#drive && this.ledger.hasDeletions) this.ledger.undelete(await this.#drive.list());
+        await this.#keep();
+      }
+    });
+  }
+
+  /** At the end of the program or of its machine. With an emulator that does not answer, it goes by what is kept. */
+  conclude(request: ChangesRequest = {}): Promise<FilesReport> {
+    return this.#queue.run(async () => {
+      this.#hasExited ||= request.hasExited ?? false;
+      const silence = await this.#collect(request).catch(
+        (error: unknown) =>
+          `What the program wrote in its last moments may be missing.${hasCode(error, "disconnected") ? "" : ` ${messageOf(error)}`}`,
+      );
+      this.ledger.forgetDeleted(0);
+      const returned = this.writesBack ? await writeBack(this.ledger, this.originals) : undefined;
+      await this.#keep();
+      return this.#report(returned?.written, [...(silence ? [silence] : []), ...(returned?.notes ?? [])]);
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#drive = undefined;
+  }
+
+  #lookLater(delayMs: number, lastFullLook: number): void {
+    if (!this.#drive) return;
+    this.#timer = setTimeout(async () => {
+      const start = performance.now();
+      const isFull = start - lastFullLook > LARGE_OPEN_FILE.intervalMs;
+      await this.#look(isFull ? undefined : LARGE_OPEN_FILE.bytes);
+      const rest = Math.min((performance.now() - start) * REST_FACTOR, LARGE_OPEN_FILE.intervalMs);
+      this.#lookLater(Math.max(LOOK_INTERVAL_MS, rest), isFull ? performance.now() : lastFullLook);
+    }, delayMs).unref();
+  }
+
+  /** The next call will tell of an emulator that does not answer. */
+  #look(openLimit: number | undefined): Promise<void> {
+    return this.#queue.run(() => this.#collect({ openLimit })).catch(() => {});
+  }
+
+  async #collect(request: ChangesRequest): Promise<undefined> {
+    const start = performance.now();
+    const changes = (await this.#drive?.takeChanges({ ...request, hasExited: this.#hasExited })) ?? [];
+    if (changes.length === 0) {
+      this.#emptyLookMs = performance.now() - start;
+      return;
+    }
+    await this.ledger.add(changes);
+    await this.#keep();
+  }
+
+  async #keep(): Promise<void> {
+    this.#failure = await this.ledger.keep().catch((error: unknown) => error);
+  }
+
+  #report(written: string[] | undefined, notes: string[]): FilesReport {
+    const { changes, folder } = this.ledger;
+    const pathsOf = (wanted: typeof changes): string[] => wanted.map(({ path }) => path);
+    const changed = pathsOf(changes.filter(({ now }) => now === "file"));
+    const deleted = pathsOf(changes.filter(({ now }) => now === "deleted"));
+    const open = pathsOf(changes.filter((entry) => entry.open));
+    const shown = (names: string[]) => (names.length > 0 ? names.slice(0, MAX_NAMES) : undefined);
+    const failure = this.#failure;
+    return {
+      changed_files: shown(changed),
+      deleted_files: shown(deleted),
+      kept_in: changes.length > 0 && failure === undefined ? folder : undefined,
+      written_back: written?.slice(0, MAX_NAMES),
+      note: joinNotes(
+        ...notes,
+        failure !== undefined && `The changed files could not be kept. ${messageOf(failure)}`,
+        open.length > 0 &&
+          `Still open, so perhaps incomplete${this.writesBack ? " and not written back" : ""}: ${listed(open)}. Beside a finished version, such a file is kept as NAME.unfinished.`,
+        Math.max(changed.length, deleted.length) > MAX_NAMES &&
+          `Of ${changed.length} changed and ${deleted.length} deleted files, the first ${MAX_NAMES} are listed.`,
+      ),
+    };
+  }
+}

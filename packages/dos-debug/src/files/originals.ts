@@ -1,0 +1,63 @@
+import { stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { digestOfContent, namesIn } from "@retro/core";
+import { type DriveEntry, type HostProgram, stampOf, upperCaseName } from "@retro/dos-files";
+
+/** The digest of a file that the user changed before it could be taken. It equals no other. */
+const UNKNOWN = "unknown";
+
+/** The user's folder, as it was when drive C was copied from it. */
+export class Originals {
+  readonly folder: string;
+  readonly program: string;
+  readonly #entries: Map<string, DriveEntry>;
+  readonly #digests = new Map<string, Promise<string>>();
+
+  constructor({ hostPath, dosName, drive }: HostProgram) {
+    this.program = dosName;
+    this.folder = dirname(hostPath);
+    this.#entries = new Map(drive.map((entry) => [entry.dosPath, entry]));
+  }
+
+  get entries(): DriveEntry[] {
+    return [...this.#entries.values()];
+  }
+
+  at(dosPath: string): DriveEntry | undefined {
+    return this.#entries.get(dosPath);
+  }
+
+  /** Undefined where there was no file. It is taken when first needed, since most files never change. */
+  async digestOf(dosPath: string): Promise<string | undefined> {
+    const entry = this.at(dosPath);
+    if (!entry || entry.isFolder) return undefined;
+    const digest = this.#digests.get(dosPath) ?? digestIfUnchanged(entry).catch(() => UNKNOWN);
+    this.#digests.set(dosPath, digest);
+    return digest;
+  }
+
+  /** Where paths of the guest's belong. A new one takes the spelling of a host name that has appeared meanwhile. */
+  locator(): (dosPath: string) => Promise<string> {
+    const listings = new Map<string, Promise<Map<string, string>>>();
+    const spellingsIn = async (folder: string) =>
+      new Map((await namesIn(folder)).map((name) => [upperCaseName(name), name]));
+    const locate = async (dosPath: string): Promise<string> => {
+      const known = dosPath === "" ? this.folder : this.at(dosPath)?.hostPath;
+      if (known !== undefined) return known;
+      const folder = await locate(parentOf(dosPath));
+      const name = dosPath.slice(dosPath.lastIndexOf("\\") + 1);
+      const listing = listings.get(folder) ?? spellingsIn(folder);
+      listings.set(folder, listing);
+      return join(folder, (await listing).get(name) ?? name);
+    };
+    return locate;
+  }
+}
+
+/** The root's path is empty. */
+export const parentOf = (dosPath: string): string => dosPath.slice(0, Math.max(dosPath.lastIndexOf("\\"), 0));
+
+async function digestIfUnchanged({ hostPath, stamp }: DriveEntry): Promise<string> {
+  const digest = await digestOfContent({ copyOf: hostPath });
+  return stampOf(await stat(hostPath)) === stamp ? digest : UNKNOWN;
+}
