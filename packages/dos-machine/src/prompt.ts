@@ -15,7 +15,8 @@ export function beforeCursor({ text, cursor }: Screen): string {
 export function isAtPrompt(screen: Screen, ending: string | undefined): boolean {
   if (screen.picture || screen.keysWaiting) return false;
   const line = beforeCursor(screen);
-  if (ending) return line.trimEnd().endsWith(ending.trimEnd());
+  // The command may be the one that starts the program with that prompt.
+  if (ending && line.trimEnd().endsWith(ending.trimEnd())) return true;
   return (screen.mode === null ? ANY_HOST_PROMPT : ANY_DOS_PROMPT).test(line);
 }
 

@@ -83,7 +83,7 @@ export interface FileEntry {
   name: string;
   directory: boolean;
   size: number;
-  /** The machine's local time, as `1994-05-31T06:22:00`. */
+  /** The machine's local time, as `1994-05-31T06:22:00`. Empty for a drive. */
   modified: string;
 }
 

@@ -80,6 +80,8 @@ test("a clock in the corner does not hide the prompt", async () => {
 test("another prompt can be named", async () => {
   const result = await runAtPrompt(dos("-", ["AX=0000\n-"]), "r", { ...PATIENT, prompt: "-" });
   expect(result).toMatchObject(whole("AX=0000"));
+  const started = await runAtPrompt(dos("C:\\>", ["-"]), "DEBUG", { ...PATIENT, prompt: "-" });
+  expect(started).toMatchObject(whole(""));
 });
 
 test("DOS MCP's RAGENT needs no echo", async () => {

@@ -212,7 +212,7 @@ test("silence names both causes at first, and the likelier one after an answer",
   await client.status();
   machine.fate = losing(OP.hello.opcode, "request");
   machine.restart();
-  await expect(client.status()).rejects.toThrow(/answered before/);
+  await expect(client.status()).rejects.toThrow(/answered before(?!.*DOS MCP)/);
   expect(client.connection.connected).toBe(false);
 });
 

@@ -13,6 +13,7 @@ HIDDEN                  equ 02h
 SYSTEM                  equ 04h
 VOLUME_LABEL            equ 08h
 FOLDER                  equ 10h
+ARCHIVE                 equ 20h
 
 OPEN_TO_READ            equ DOS_OPEN << 8 | 40h         ; shared with anyone
 GET_DEVICE_FLAGS        equ DOS_IOCTL << 8 | 00h

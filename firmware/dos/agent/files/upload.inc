@@ -1,8 +1,9 @@
 ; Uploads. The data goes to RA$nnnn.TMP beside the target, and the old file waits as RA$nnnn.OLD until
-; the new one has its name.
+; the new one has its name. It stays hidden or a system file if the old one was.
 
 MAX_WIDE_WRITE          equ 1016
 NUMBER_DIGITS           equ 4
+SET_ATTRIBUTES          equ 1
 
 struc UploadRequest
   .overwrite            resb 1
@@ -15,6 +16,7 @@ aside_path      equ message + MAX_FRAGMENT      ; clear of the requests that use
 
 upload:         times UploadRequest_size db 0
 .has_temporary: db 0
+.attributes:    db 0                    ; of the old file
 .number:        dw 0
 .target:        times PATH_SIZE - NAME_ROOM + 2 db 0
 
@@ -80,6 +82,7 @@ commit_upload:
         call inspect_target
         sbb bp, bp                      ; 0 if there is an old file
         jnz .install
+        mov [upload.attributes], cl
         mov di, aside_path
         mov ah, DOS_RENAME
         call must_dos
@@ -92,6 +95,13 @@ commit_upload:
         test bp, bp
         jnz .done
         mov ah, DOS_DELETE
+        int DOS
+        mov cl, [upload.attributes]
+        and cx, HIDDEN | SYSTEM
+        jz .done
+        or cl, ARCHIVE
+        mov dx, upload.target
+        mov ax, DOS_ATTRIBUTES << 8 | SET_ATTRIBUTES
         int DOS
 .done:  jmp close_transfer
 .undo:  test bp, bp
@@ -107,8 +117,8 @@ commit_upload:
         int DOS
         ret
 
-; Refuses the request if the target may not be replaced. Out: DX its name, carry if it does not exist.
-; Changes AX, CX.
+; Refuses the request if the target may not be replaced. Out: DX its name, CL its attributes, carry if it
+; does not exist. Changes AX, CH.
 inspect_target:
         mov dx, upload.target
         call attributes_of

@@ -75,6 +75,9 @@ store_dac_entry:
         mov dx, DAC_MASK
         cli
         in al, dx
+        cmp al, 1                       ; QEMU's VGA has no mask and reads 0, which becomes FFh
+        sbb cl, cl
+        or al, cl
         and al, ah
         mov dl, DAC_READ_INDEX & 0FFh
         out dx, al

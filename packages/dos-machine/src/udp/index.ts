@@ -1,4 +1,4 @@
-import { RetroError } from "@retro/core";
+import { hasCode, RetroError } from "@retro/core";
 import {
   type Address,
   CAPABILITY,
@@ -30,6 +30,7 @@ import { wirePath } from "./paths.js";
 
 const LINK = { backend: "dos-agent", transport: "packet-driver-udp" };
 const GRAPHICS_ADAPTERS = ["CGA", "Hercules", "EGA", "VGA"];
+const DRIVE_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const CPU_NAMES = new Map([
   [0, "8088"],
   [2, "80286"],
@@ -132,7 +133,13 @@ export class UdpTarget implements Target {
 
   async listFiles(path: string, options: CallOptions = {}): Promise<FileEntry[]> {
     const list = (bytes: Buffer) => this.#client.list(bytes, options);
-    return (await this.#at(path, { ...options, mayBeRoot: true }, list)).map(toFileEntry);
+    try {
+      return (await this.#at(path, { ...options, mayBeRoot: true }, list)).map(toFileEntry);
+    } catch (error) {
+      // Only an agent whose root is ALL refuses the empty path.
+      if (!hasCode(error, "bad-path") || !/^[\s\\/.]*$/.test(path) || path.includes("..")) throw error;
+      return this.#drives(options);
+    }
   }
 
   deleteFile(path: string, options: CallOptions = {}): Promise<void> {
@@ -145,6 +152,20 @@ export class UdpTarget implements Target {
 
   async close(): Promise<void> {
     this.#client.close();
+  }
+
+  /** The protocol has no list of drives, so each letter is tried. A drive without a disk is left out. */
+  async #drives(options: CallOptions): Promise<FileEntry[]> {
+    const drives: FileEntry[] = [];
+    for (const letter of DRIVE_LETTERS) {
+      try {
+        await this.#client.list(Buffer.from(`${letter}:\\`), options);
+        drives.push({ name: `${letter}:`, directory: true, size: 0, modified: "" });
+      } catch (error) {
+        if (!hasCode(error, "not-found", "not-ready", "agent-error")) throw error;
+      }
+    }
+    return drives;
   }
 
   /** The client's errors do not know the path, which it has only as bytes. */

@@ -192,7 +192,8 @@ export function screenTools(machines: Machines): Tool[] {
         const output = lastOf(result.output);
         const truncated = result.truncated || output !== result.output;
         const note = joinNotes(
-          result.silent && "The machine is not answering, as DOS MCP's RAGENT does not during a command.",
+          result.silent &&
+            "The machine stopped answering during the command, which may be keeping the agent from running.",
           !result.finished && "No prompt came in time. Go on with dos_wait_for or dos_send_keys.",
           truncated && "The screen was cleared or has scrolled, so earlier output may be missing.",
         );

@@ -134,13 +134,13 @@ export class Connection {
           signal,
           patienceMs: this.patienceMs,
         }));
-      if (!reply) throw noAnswer(this.#link, true);
+      if (!reply) throw this.#noAnswer();
       return reply;
     }
     if (!this.#sessionWithin(TRUSTED_MS)) await this.#deliver(OP.status.opcode, Buffer.alloc(0), { signal });
     const session = this.#session;
     throwIfCancelled(signal);
-    if (!session) throw noAnswer(this.#link, true);
+    if (!session) throw this.#noAnswer();
     // Once sent, it is seen through whatever the caller does, so that its outcome is known.
     const reply = await this.#ask(session, opcode, payload, {
       pace,
@@ -148,7 +148,7 @@ export class Connection {
       patienceMs: this.patienceMs,
       stopAtStaleRefusal: delivery === "once" && !(this.#agent && isExtended(this.#agent)),
     });
-    if (!reply) throw delivery === "once" ? outcomeUnknown(this.#link) : noAnswer(this.#link, true);
+    if (!reply) throw delivery === "once" ? outcomeUnknown(this.#link) : this.#noAnswer();
     return reply;
   }
 
@@ -186,7 +186,7 @@ export class Connection {
       this.#session = session;
       return session;
     } while (performance.now() < end);
-    throw noAnswer(this.#link, this.#agent !== undefined);
+    throw this.#noAnswer();
   }
 
   async #ask(
@@ -209,6 +209,10 @@ export class Connection {
       this.#paces.clear();
     }
     return reply;
+  }
+
+  #noAnswer(): Error {
+    return noAnswer(this.#link, this.#agent && (isExtended(this.#agent) ? "ours" : "theirs"));
   }
 
   /** The silence after which a lost session is likelier than lost datagrams. */

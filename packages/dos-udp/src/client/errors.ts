@@ -26,11 +26,15 @@ export function refused({ code, text }: { code: number; text: string }): RetroEr
   return new RetroError(name, fault, `${meaning}${text && ` (agent: ${text})`}.`);
 }
 
-export function noAnswer({ name, trouble }: Link, answeredBefore: boolean): RetroError {
+const THEIR_SILENCES =
+  " DOS MCP's RAGENT is silent during a command, and its RA-TSR for 30 s after a file request that DOS was too busy for.";
+
+/** `agent` says whose it is, if it has ever answered. */
+export function noAnswer({ name, trouble }: Link, agent: "ours" | "theirs" | undefined): RetroError {
   const advice = trouble
     ? `${trouble}. The machine is unreachable, whatever the credential: check the address with ping, then the port, and that the agent is running.`
-    : answeredBefore
-      ? "it answered before, so it is probably unreachable: off, restarted without its agent, or running a program that blocks the agent. DOS MCP's RAGENT is silent during a command, and its RA-TSR for 30 s after a file request that DOS was too busy for. If the agent was restarted, its credential may have changed."
+    : agent
+      ? `it answered before, so it is probably unreachable: off, hung, restarted without its agent, or running a program that blocks the agent by taking the timer interrupt.${agent === "ours" ? "" : THEIR_SILENCES} If the agent was restarted, its credential may have changed.`
       : "either the credential is wrong or the machine is unreachable, as an agent ignores what it cannot authenticate. To tell which, ping the machine (for DOS MCP's agents, ping and then look for it in `arp -a`). If it shows up, check the credential and the port; if not, the address, the cable and the packet driver.";
   return new RetroError("no-answer", "peer", `No answer from ${name}: ${advice}`);
 }
