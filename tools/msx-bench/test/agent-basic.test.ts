@@ -51,7 +51,8 @@ describe.runIf(hasOpenMsx)("a resident", () => {
         "(basic-in-use)",
       );
       const path = bloadFile(host, PROGRAM + 0x1f, MARKING_CODE);
-      await expect(host.agent("app_load", { path })).rejects.toThrow("allow_existing_basic");
+      for (const execute of ["run", "none"])
+        await expect(host.agent("app_load", { path, execute })).rejects.toThrow("allow_existing_basic");
       expect(await host.agent("run_basic", { program, allow_existing_basic: true })).toMatchObject({
         finished: true,
         error: { message: "Syntax error", line: 20 },

@@ -61,6 +61,7 @@ export async function loadFileOnAgent(
     const basic = await session.machine(options).hasBasic();
     checkRequirements(requires, { machine_type: session.machineType, basic });
   }
+  if (!options.allowExistingBasic) await spareBasicProgram(session, segments, options.signal);
   const start = entry && { ...entry, mode: execute };
   const startsBload = format === "bload" && execute !== "none" && session.client.hello.runtime === "resident";
   if (environment === "direct" || (environment === "auto" && !startsBload)) {
@@ -69,6 +70,23 @@ export async function loadFileOnAgent(
   const [block] = segments;
   if (format !== "bload" || !block) refuse("bad-argument", "The basic environment takes only a BLOAD file.");
   return { name, format, ...(await loadUnderBasic(session, block, start, options)) };
+}
+
+/** A file says where it goes, so the caller may not know that the user's program is there. */
+async function spareBasicProgram(
+  session: AgentSession,
+  blocks: readonly Block[],
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  if (session.client.hello.runtime !== "resident") return;
+  const machine = session.machine({ signal, atomic: false });
+  const program = await locateProgram(machine);
+  const overlaps = ({ space, address, data }: Block): boolean =>
+    space === "ram" && address < program.address + program.length && program.address < address + data.length;
+  if (program.length === 0 || !blocks.some(overlaps)) return;
+  // Without BASIC, and under DOS, its pointers mean nothing.
+  if ((await machine.hasBasic()) && !atDosPrompt(await readScreen(machine)))
+    await session.basicOwner.protect(machine);
 }
 
 /** Its labels become symbols. */
@@ -119,7 +137,7 @@ async function loadUnderBasic(
   session: AgentSession,
   block: Block,
   entry: Entry | undefined,
-  { signal, onProgress, allowExistingBasic, timeoutMs = 10_000 }: AgentLoadOptions,
+  { signal, onProgress, timeoutMs = 10_000 }: AgentLoadOptions,
 ): Promise<Loaded> {
   session.require("resident", "The basic environment");
   const { address, data } = block;
@@ -142,11 +160,6 @@ async function loadUnderBasic(
   if (!atPrompt(screen)) refuse("basic-not-ready", "The screen shows neither BASIC's prompt nor DOS's.");
   await requireBasic(machine);
   if (atDosPrompt(screen)) await startBasic(machine, { signal });
-  else if (!allowExistingBasic) {
-    const program = await locateProgram(machine);
-    const overlaps = address < program.address + program.length && program.address < address + data.length;
-    if (overlaps) await session.basicOwner.protect(machine);
-  }
   await moveStackBelow(machine, block, signal);
   await writeBlocks(session.machine({ signal, onProgress }), [block], true);
   const loaded = describeLoad([block], entry, true);
