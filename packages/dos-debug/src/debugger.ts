@@ -154,11 +154,12 @@ export class Debugger {
     return takeScreenshot(this.backend);
   }
 
-  /** `CON` is the program's standard output so far, of which `dropped` bytes were past the limit. */
+  /** `CON` is the program's output so far and `CON:2` its error output, of which `dropped` bytes were past the limit. */
   async readFile(dosPath: string): Promise<{ data: Buffer; dropped?: number | undefined }> {
     const drive = this.#drive();
+    const device = /^con(?::(2)?)?$/i.exec(dosPath.trim());
     const output =
-      /^con:?$/i.test(dosPath.trim()) && (await this.backend.readOutput?.("stdout", MAX_OUTPUT_BYTES));
+      device && (await this.backend.readOutput?.(device[1] ? "stderr" : "stdout", MAX_OUTPUT_BYTES));
     if (output) return { data: output.data, dropped: output.total - output.data.length || undefined };
     const path = parseDosPath(dosPath);
     const files = await drive.list();

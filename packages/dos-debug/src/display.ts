@@ -1,11 +1,13 @@
 import { hex } from "@retro/core";
 import {
   BIOS_VIDEO_DATA,
+  decodeTextPage,
   decodeTextRows,
   decodeVideoMode,
   encodePng,
   enlarge,
   type Picture,
+  type TextPage,
 } from "@retro/pc-video";
 import { PNG } from "pngjs";
 import type { Backend } from "./backends/backend.js";
@@ -23,22 +25,34 @@ export interface ScreenReport {
 }
 
 export async function readScreen(
-  backend: Pick<Backend, "readMemory" | "showsGraphics">,
+  backend: Pick<Backend, "readMemory" | "readVideoCard">,
 ): Promise<ScreenReport> {
   const { number, text } = decodeVideoMode(
     await backend.readMemory(BIOS_VIDEO_DATA.address, BIOS_VIDEO_DATA.length),
   );
   const mode = `0x${hex(number, 2)}`;
-  if (!text || (await backend.showsGraphics?.()))
+  const card = text && (await backend.readVideoCard?.());
+  if (!text || card?.graphics)
     return { mode, graphics: true, text: [], note: "A graphics mode has no text to read. Call screenshot." };
-  const { address, length, columns, cursor } = text;
-  return {
-    mode,
-    graphics: false,
-    columns,
-    text: decodeTextRows(await backend.readMemory(address, length), columns),
-    cursor,
-  };
+  const page = card && decodeTextPage(text, card.crtc);
+  const { columns, cursor } = page ?? text;
+  const cells = await (page ? readCells(backend, page) : backend.readMemory(text.address, text.length));
+  return { mode, graphics: false, columns, text: decodeTextRows(cells, columns), cursor };
+}
+
+async function readCells(
+  backend: Pick<Backend, "readMemory">,
+  { memory, rowOffsets, columns }: TextPage,
+): Promise<Buffer> {
+  if (rowOffsets.length === 0) return Buffer.alloc(0);
+  const end = Math.max(...rowOffsets) + columns * 2;
+  const wraps = end > memory.length;
+  const start = wraps ? 0 : Math.min(...rowOffsets);
+  const read = await backend.readMemory(memory.address + start, Math.min(end, memory.length) - start);
+  const cells = wraps ? Buffer.concat([read, read]) : read;
+  return Buffer.concat(
+    rowOffsets.map((offset) => cells.subarray(offset - start, offset - start + columns * 2)),
+  );
 }
 
 /** At the size at which the emulator draws it. */

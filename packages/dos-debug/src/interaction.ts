@@ -1,17 +1,17 @@
 import { badArgument, checkAwaitedTexts, findText, joinNotes, poll, type WaitOptions } from "@retro/core";
 import { decodeDosText, MAX_OUTPUT_BYTES } from "@retro/dos-files";
-import { enlarge } from "@retro/pc-video";
 import type { Backend, InputEvent, InputQueue } from "./backends/backend.js";
-import { capture, readScreen, type ScreenReport } from "./display.js";
+import { readScreen, type ScreenReport } from "./display.js";
 import { unsupported } from "./errors.js";
 import type { Execution } from "./execution.js";
 import { DEFAULT_HOLD_MS, keyEvents, textEvents } from "./keys.js";
+import { type Placing, Pointer } from "./pointer.js";
 import type { RunState, StopReport } from "./report.js";
 
 const SETTLE = { intervalMs: 60, timeoutMs: 1000 };
 const WAIT_INTERVAL_MS = 25;
-const ABSOLUTE_RANGE = 0x7fff;
-const POINTER_PAUSE_MS = 20;
+const SEARCHED_OUTPUT_BYTES = 4096;
+const CAPS_LOCK = { address: 0x417, bit: 0x40 };
 
 /** The screen after an action, and the stop that came of it, if one did. */
 export interface Outcome extends ScreenReport {
@@ -20,7 +20,7 @@ export interface Outcome extends ScreenReport {
 }
 
 export interface InputOutcome extends Outcome {
-  /** Whether all of the input has reached the machine. The rest waits in line. */
+  /** Whether all of the input has reached the machine, and a pointer its place. The note tells what has not. */
   delivered: boolean;
 }
 
@@ -42,10 +42,15 @@ export interface MouseRequest extends WaitOptions {
 
 /** What a person at the machine does: types, points and waits for text. None of it resumes a stopped CPU. */
 export class Interaction {
+  readonly #pointer: Pointer | undefined;
+
   constructor(
     private readonly backend: Backend,
     private readonly execution: Execution,
-  ) {}
+  ) {
+    const { input } = backend;
+    this.#pointer = input?.mouse && new Pointer(backend, input, input.mouse);
+  }
 
   async sendKeys({
     text = "",
@@ -53,27 +58,39 @@ export class Interaction {
     holdMs = DEFAULT_HOLD_MS,
     ...wait
   }: KeysRequest): Promise<InputOutcome> {
+    const input = this.#input();
+    const [shiftFlags = 0] = await this.backend.readMemory(CAPS_LOCK.address, 1);
     const events = [
-      ...textEvents(text, this.backend.capabilities.alt_codes),
+      ...textEvents(text, this.backend.capabilities.alt_codes, (shiftFlags & CAPS_LOCK.bit) !== 0),
       ...keys.flatMap((key) => keyEvents(key, holdMs)),
     ];
     if (events.length === 0) throw badArgument("Give text to type, or keys to press.");
-    return this.#send(this.#input(), events, wait);
+    return this.#send(input, events, wait);
   }
 
   async mouse({ x, y, button, action, ...wait }: MouseRequest): Promise<InputOutcome> {
     const input = this.#input();
     if ((x === undefined) !== (y === undefined)) throw badArgument("Give both x and y, or neither.");
     if (!button && (action || x === undefined)) throw badArgument("Give a button, or x and y to move only.");
-    const events = x === undefined || y === undefined ? [] : await this.#moveEvents(x, y);
+    const { doubt, missed }: Placing =
+      x === undefined || y === undefined ? {} : await this.#place(input, x, y, wait);
+    // A button that is down comes up wherever the pointer is.
+    const withheld = button && missed && action !== "release";
     const states = { click: [true, false], press: [true], release: [false] }[action ?? "click"];
-    for (const down of states) {
-      if (button) events.push({ event: { type: "btn", data: { button, down } }, pauseMs: DEFAULT_HOLD_MS });
-    }
-    return this.#send(input, events, wait);
+    const events = states.flatMap((down): InputEvent[] =>
+      button && !withheld
+        ? [{ event: { type: "btn", data: { button, down } }, pauseMs: DEFAULT_HOLD_MS }]
+        : [],
+    );
+    const outcome = await this.#send(input, events, wait);
+    return {
+      ...outcome,
+      delivered: outcome.delivered && !doubt,
+      note: joinNotes(outcome.note, doubt, withheld && "So the button was not pressed."),
+    };
   }
 
-  /** Ends early if the CPU stops. In a graphics mode it looks in the program's standard output instead. */
+  /** Ends early if the CPU stops. In a graphics mode it looks in the end of the program's output instead. */
   async waitFor(wanted: readonly string[], wait: WaitOptions): Promise<Outcome & { matched: string | null }> {
     checkAwaitedTexts(wanted);
     const look = async () => {
@@ -108,38 +125,36 @@ export class Interaction {
   }
 
   async #outputRows(): Promise<string[]> {
-    const output = await this.backend.readOutput?.("stdout", MAX_OUTPUT_BYTES);
-    return output ? decodeDosText(output.data.subarray(-4096)).split(/\r?\n/) : [];
+    const streams = await Promise.all(
+      (["stdout", "stderr"] as const).map((stream) => this.backend.readOutput?.(stream, MAX_OUTPUT_BYTES)),
+    );
+    return streams.flatMap((output) =>
+      output ? decodeDosText(output.data.subarray(-SEARCHED_OUTPUT_BYTES)).split(/\r?\n/) : [],
+    );
   }
 
-  async #moveEvents(x: number, y: number): Promise<InputEvent[]> {
-    if (!this.backend.capabilities.mouse_position) {
+  #place(input: InputQueue, x: number, y: number, wait: WaitOptions): Promise<Placing> {
+    if (!this.#pointer) {
       throw unsupported(
         "This back end cannot place the pointer. Give only a button, or launch with the embedded back end.",
       );
     }
-    const drawn = await capture(this.backend);
-    const shown = enlarge(drawn);
-    if (x >= shown.width || y >= shown.height)
-      throw badArgument(`The screenshot is ${shown.width} by ${shown.height} pixels.`);
-    // The far edge of the pixel, because the driver scales by one less than the size and rounds down.
-    const move = (axis: "x" | "y", at: number, size: "width" | "height", pauseMs: number): InputEvent => {
-      const edge = Math.floor((at * drawn[size]) / shown[size]) + 1;
-      return {
-        event: { type: "abs", data: { axis, value: Math.floor((edge * ABSOLUTE_RANGE) / drawn[size]) } },
-        pauseMs,
-      };
-    };
-    return [move("x", x, "width", 0), move("y", y, "height", POINTER_PAUSE_MS)];
+    return this.#pointer.place(x, y, this.#isRunning(), (events) => this.#deliver(input, events, wait));
   }
 
-  async #send(input: InputQueue, events: InputEvent[], wait: WaitOptions): Promise<InputOutcome> {
+  /** Resolves with whether the machine has taken the events and runs on. */
+  async #deliver(input: InputQueue, events: InputEvent[], wait: WaitOptions): Promise<boolean> {
     await input.send(events);
-    await poll(
+    const left = await poll(
       () => input.backlog(),
       ({ events }) => events === 0 || !this.#isRunning(),
       wait,
     );
+    return left.events === 0 && this.#isRunning();
+  }
+
+  async #send(input: InputQueue, events: InputEvent[], wait: WaitOptions): Promise<InputOutcome> {
+    await this.#deliver(input, events, wait);
     let previous: string | undefined;
     const isSettled = (screen: ScreenReport): boolean => {
       const before = previous;

@@ -70,10 +70,15 @@ function chord(names: readonly string[], holdMs = BETWEEN_EVENTS_MS): InputEvent
   ];
 }
 
-/** Any line break is Enter. A character that has no key is typed as Alt and its code on the keypad. */
-export function textEvents(text: string, altCodes = true): InputEvent[] {
+function otherCase(character: string): string {
+  if (/[a-z]/.test(character)) return character.toUpperCase();
+  return /[A-Z]/.test(character) ? character.toLowerCase() : character;
+}
+
+/** Any line break is Enter, and a letter keeps its case under Caps Lock. A character that has no key is typed as Alt and its code on the keypad. */
+export function textEvents(text: string, altCodes = true, capsLock = false): InputEvent[] {
   return [...text.normalize("NFC").replace(/\r\n?/g, "\n")].flatMap((character) => {
-    const keys = CHARACTERS.get(character);
+    const keys = CHARACTERS.get(capsLock ? otherCase(character) : character);
     if (keys) return chord(keys);
     const [code = 0] = encodeDosText(character);
     if (code === 0 || !altCodes) {

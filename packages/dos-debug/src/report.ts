@@ -1,16 +1,15 @@
 import { hex, joinNotes } from "@retro/core";
-import { decodeDosText } from "@retro/dos-files";
 import { describeLinear, formatAddress, formatFar, formatImageOffset } from "./address.js";
 import type { Backend, Halt } from "./backends/backend.js";
 import { pcOf } from "./cpu.js";
 import { codeAt } from "./disassembly.js";
 import type { FilesReport } from "./files/guest-files.js";
+import { inlineOutput } from "./inline-output.js";
 import { type ListedInstruction, list } from "./listing.js";
 import { formatFlags, formatRegisters } from "./registers.js";
 import type { Symbols } from "./symbols/symbols.js";
 
 const NEXT_INSTRUCTIONS = 4;
-const MAX_INLINE_OUTPUT = 64 * 1024;
 
 export type RunState = "stopped" | "running" | "exited";
 
@@ -83,10 +82,7 @@ export async function reportStop(
     };
   }
 
-  const [stdout, stderr] = await Promise.all(
-    (["stdout", "stderr"] as const).map((stream) => backend.readOutput?.(stream, MAX_INLINE_OUTPUT)),
-  );
-  const cut = (captured: typeof stdout): boolean => (captured?.total ?? 0) > MAX_INLINE_OUTPUT;
+  const printed = await inlineOutput(backend);
   return {
     state: "exited",
     reason: "exit",
@@ -95,17 +91,14 @@ export async function reportStop(
     ...(halt.reason === "exit"
       ? { exit_code: halt.code }
       : backend.name === "embedded" && (await describeCpu(backend, halt, symbols))),
-    output: stdout && decodeDosText(stdout.data),
-    error_output: stderr?.total ? decodeDosText(stderr.data) : undefined,
+    output: printed?.output,
+    error_output: printed?.error_output,
     ...files,
     note: joinNotes(
       halt.reason === "crash" && `The program did not exit by itself. ${halt.cause}`,
       halt.reason === "exit" && halt.resident && "It stayed resident.",
-      !stdout && "Output is not captured after attach; see screen.",
-      cut(stdout) &&
-        `The output has ${stdout?.total} bytes and is cut here. file_get with dos_path CON saves it.`,
-      cut(stderr) && `The error output has ${stderr?.total} bytes and is cut.`,
-      files?.note,
+      !printed && "Output is not captured after attach; see screen.",
+      printed?.note,
       note,
     ),
   };

@@ -1,6 +1,7 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { temporaryFolder } from "@retro/test-kit";
+import { PNG } from "pngjs";
 import { expect, onTestFinished, test } from "vitest";
 import { programCopy, useServer } from "./support/server.js";
 
@@ -70,12 +71,33 @@ test.each([
   expect(await call("screen")).toMatchObject({ graphics: false, columns: 80 });
 });
 
-test("a mode too large to draw is refused, and the next is drawn again", async () => {
-  await launch([mov("bx", 0x105), video(0x4f02), mov("bx", 0x103), video(0x4f02), RET]);
+test.each([
+  ["107h", 0x107, "04", [1280, 1024], [170, 0, 0]],
+  ["117h", 0x117, "e007", [1024, 768], [0, 255, 0]],
+])("VESA mode %s is drawn, and so is a small one after it", async (_, mode, data_hex, size, colour) => {
+  await launch([mov("bx", mode), video(0x4f02), video(0x12), RET]);
   await call("step_over", { count: 3 });
-  await expect(client.image("screenshot")).rejects.toThrow(/limit is 800 by 600/);
+  await call("memory_write", { address: "A000:0000", data_hex });
+  const { width, height, data } = PNG.sync.read((await client.image("screenshot")).png);
+  expect([[width, height], [...data.subarray(0, 3)], data.at(-2)]).toEqual([size, colour, 0]);
   await call("continue");
-  expect((await client.image("screenshot")).facts).toMatchObject({ width: 800, height: 600 });
+  expect((await client.image("screenshot")).facts).toMatchObject({ width: 640, height: 480 });
+});
+
+test.each(["svga_s3", "ega", "cga"])("a %s card's screen is the page that it displays", async (machine) => {
+  await launch([video(3), out(0x3d4, 0x0c), out(0x3d5, 0x08), RET], { machine });
+  await call("step_over", { count: 2 });
+  await call("memory_write", { address: "B800:0000", data_hex: "4807" });
+  await call("memory_write", { address: "B800:10A0", data_hex: "5607" });
+  const blanks = (rows: number): string[] => Array(rows).fill("");
+  expect(await call("screen")).toMatchObject({
+    columns: 80,
+    text: ["H", ...blanks(24)],
+    cursor: { row: 0, column: 0 },
+  });
+  await call("continue");
+  const shown = await call("wait_for", { text: "V" });
+  expect([shown.matched, shown.text, shown.cursor]).toEqual(["V", ["", "V", ...blanks(23)], undefined]);
 });
 
 test("an EXE that is a little shorter than its header says loads with a warning", async () => {

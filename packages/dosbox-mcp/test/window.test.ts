@@ -3,6 +3,7 @@ import { guestProgram, hasTool } from "@retro/test-kit";
 import { startServer, type TestClient } from "@retro/test-kit/client";
 import { type BrowserContext, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { launchGuest } from "./support/guests.js";
 import { addressesOf, SERVER } from "./support/server.js";
 
 const BLUE = "0,0,170";
@@ -44,7 +45,7 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
       ),
     );
 
-  /** The one ARCADE.COM that the tests share, set running from a new page. The last test ends it. */
+  /** The one ARCADE.COM that the tests share, set running from a new page. One of the last ends it. */
   async function play() {
     const at = addressesOf("ARCADE.COM", entry);
     const read = async (label: string, length: number): Promise<Buffer> => {
@@ -111,7 +112,7 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     await words("pointer", 3).toEqual([200, 150, 2]);
     await page.mouse.move(box.x + box.width + 30, box.y);
     await page.mouse.up({ button: "right" });
-    await words("pointer", 3).toEqual([200, 150, 0]);
+    await words("pointer", 3).toEqual([638, 0, 0]);
 
     await press(page, "Capture mouse");
     await page.waitForFunction("document.pointerLockElement");
@@ -154,6 +155,39 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     await codes().toBe("39b9");
   });
 
+  test("a key that was held when a state was saved comes up after its load", async () => {
+    const { page, codes } = await play();
+    await page.keyboard.down("Space");
+    await codes().toBe("39");
+    await client.call("state_save", { name: "held" });
+    await page.keyboard.up("Space");
+    await codes().toBe("39b9");
+    await client.call("state_load", { name: "held" });
+    await codes().toBe("39");
+    await client.call("continue", { timeout: 0 });
+    await codes().toBe("39b9");
+  });
+
+  test("the keyboard alone leads to the buttons, and the client's continue leads back", async () => {
+    const { page, codes } = await play();
+    const focus = () => expect.poll(() => page.evaluate("document.activeElement.id"));
+    await shows(page, "#hint").toContain("Ctrl+F10 leaves it");
+    await page.keyboard.press("Control+F10");
+    await focus().toBe("pause");
+    await codes().toBe("1d9d");
+    await page.keyboard.press("Enter");
+    await focus().toBe("continue");
+    await client.call("continue");
+    await client.call("continue", { timeout: 0 });
+    await focus().toBe("screen");
+    await page.keyboard.press("Control+Pause");
+    await codes().toBe("1d9d1de046e0c69d");
+    await client.call("pause");
+    await shows(page, "#state").toBe("Stopped: pause");
+    await page.keyboard.press("Shift+Tab");
+    await focus().toBe("continue");
+  });
+
   test("the guest's text stays text, and the page ends with its machine", async () => {
     const { page, url } = await play();
     await page.keyboard.press("F10");
@@ -164,6 +198,31 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     await client.call("quit");
     await shows(page, "#hint").toBe("The machine has ended.");
     expect(await page.locator("button:enabled").count()).toBe(0);
+    expect([await page.textContent("#stop"), await page.isVisible("#cover")]).toEqual(["", true]);
     await expect(fetch(url)).rejects.toThrow();
+  });
+
+  test("Caps Lock and Shift that are worked during a stop count afterwards", async () => {
+    const guest = await launchGuest(client, "CONSOLE.COM", { window: true });
+    await guest.startAt("read_keys");
+    const page = await open(String(guest.entry.window));
+    const typed: number[] = [];
+    const typeAfter = async (gesture: () => Promise<unknown>, character: string) => {
+      await client.call("pause");
+      await shows(page, "#state").toContain("Stopped");
+      await gesture();
+      await client.call("continue", { timeout: 0 });
+      await shows(page, "#state").toBe("Running");
+      await page.keyboard.press("KeyA");
+      typed.push(0x1e00 | character.charCodeAt(0));
+      await expect.poll(() => guest.read("key_count", 1 + typed.length)).toEqual([typed.length, ...typed]);
+    };
+    await typeAfter(async () => {}, "a");
+    await client.call("state_save", { name: "lower" });
+    await typeAfter(() => page.keyboard.press("CapsLock"), "A");
+    await typeAfter(() => page.keyboard.down("Shift"), "a");
+    await typeAfter(() => page.keyboard.up("Shift"), "A");
+    typed.length = 1;
+    await typeAfter(() => client.call("state_load", { name: "lower" }), "A");
   });
 });

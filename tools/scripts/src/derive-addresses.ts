@@ -23,6 +23,7 @@ const INSTRUCTIONS: Record<string, [number, number]> = {
   le: [0x4c, 0],
   add: [0x6a, 0],
   sub: [0x6b, 0],
+  div: [0x6e, 0],
   shl: [0x74, 0],
 };
 
@@ -81,6 +82,12 @@ const addresses: Record<keyof typeof ADDRESS, number> = {
   ramPages: at("MEM_GetPageHandler", "const? load"),
   vgaLatch: at("VGA_UnchainedRead_Handler::readHandler", "const? const load"),
   keyboardBacklog: at("KEYBOARD_AddBuffer", "const? load"),
+  keyTable: at("IRQ1_Handler", "const=3 shl const? add"),
+  machineKind: at("VGA_VerticalTimer", "const? load br_table"),
+  mouse: at("Mouse_Reset", "const? const=0 store8"),
+  renderer: at("RENDER_SetPal", "store8 get get store8 get get store8?"),
+  vgaDrawing: at("VGA_Draw_LIN32_Line_HWMouse", "const? load tee div"),
+  vgaSettings: at("VGA_DisplayStartLatch", "store const const? load"),
   serialPorts: at("SERIAL_Read", "const=2 shl load?"),
   surfacePointer: at("GFX_StartUpdate", "const? load tee"),
   surfaceWidth: at("RENDER_Reset", "store const? get store const get const=2 shl tee store"),

@@ -1,14 +1,18 @@
 /** @import { StopReport } from "../../src/report.js" */
 /** @import { PageMessage, ServerMessage } from "../../src/window/messages.js" */
 
-import { connectControls } from "./controls.js";
+import { connectKeyboard } from "./keyboard.js";
+import { connectMouse } from "./mouse.js";
 import { describe, headline } from "./stop.js";
 
 const NOTICE_MS = 5000;
 const MAX_UNSENT_BYTES = 64 * 1024;
+/** WebSocket's code for going away. */
+const MACHINE_GONE = 1001;
 const HINTS = {
-  running: "Keys and the mouse go to the program while the screen has the focus. Pause to hand over.",
-  stopped: "The CPU is stopped, and takes no keys.",
+  running:
+    "Keys and the mouse go to the program while the screen has the focus. Ctrl+F10 leaves it. Pause to hand over.",
+  stopped: "The CPU is stopped, and takes no keys. Tab leaves the screen.",
   exited: "The program has ended.",
 };
 
@@ -26,6 +30,7 @@ function element(id, kind) {
 const screen = element("screen", HTMLCanvasElement);
 const state = element("state", HTMLOutputElement);
 const hint = element("hint", HTMLElement);
+const cover = element("cover", HTMLElement);
 const notice = element("notice", HTMLElement);
 const resume = element("continue", HTMLButtonElement);
 const pause = element("pause", HTMLButtonElement);
@@ -49,6 +54,8 @@ function showNotice(text) {
 
 /** @param {StopReport} stop */
 function showStop(stop) {
+  const changed = state.dataset.state !== stop.state;
+  const focus = document.activeElement;
   state.textContent = headline(stop);
   state.dataset.state = stop.state;
   hint.textContent = HINTS[stop.state];
@@ -56,12 +63,22 @@ function showStop(stop) {
   pause.disabled = capture.disabled = stop.state !== "running";
   element("stop", HTMLElement).replaceChildren(...describe(stop));
   if (stop.state !== "running") document.exitPointerLock();
+  if (changed && stop.state === "running") screen.focus();
+  // A button loses the focus as it is disabled.
+  else if (changed && (focus === pause || focus === capture)) resume.focus();
+}
+
+/** @param {string} text What is to be said over the screen, if anything. */
+function showCover(text) {
+  cover.textContent = text;
+  cover.hidden = text === "";
 }
 
 /** @param {string} png */
 async function showPicture(png) {
   const picture = Object.assign(new Image(), { src: `data:image/png;base64,${png}` });
   await picture.decode();
+  if (socket.readyState === WebSocket.OPEN) showCover("");
   Object.assign(screen, { width: picture.width, height: picture.height });
   screen.getContext("2d")?.drawImage(picture, 0, 0);
 }
@@ -69,7 +86,7 @@ async function showPicture(png) {
 /** @param {string} reason */
 function showBlank(reason) {
   screen.getContext("2d")?.reset();
-  showNotice(reason);
+  showCover(reason);
 }
 
 socket.addEventListener("open", () => send({ type: "look" }));
@@ -89,10 +106,14 @@ socket.addEventListener("message", async ({ data }) => {
   }
 });
 
-socket.addEventListener("close", ({ reason }) => {
-  state.textContent = "Disconnected";
+socket.addEventListener("close", ({ code, reason }) => {
+  const ended = code === MACHINE_GONE;
+  state.textContent = ended ? "Machine ended" : "Disconnected";
   delete state.dataset.state;
   hint.textContent = reason || "The server has gone.";
+  showCover(hint.textContent + (ended ? "\nA new launch has a new address: ask the client for it." : ""));
+  element("stop", HTMLElement).replaceChildren();
+  screen.removeAttribute("tabindex");
   resume.disabled = pause.disabled = capture.disabled = true;
   document.exitPointerLock();
 });
@@ -106,5 +127,14 @@ capture.addEventListener("click", () => {
   screen.focus();
   screen.requestPointerLock();
 });
-connectControls(screen, send);
+connectMouse(screen, send);
+connectKeyboard(screen, {
+  send,
+  isRunning: () => state.dataset.state === "running",
+  leave() {
+    document.exitPointerLock();
+    screen.blur();
+    (pause.disabled ? resume : pause).focus();
+  },
+});
 screen.focus();

@@ -37,8 +37,26 @@ export interface InputEvent {
     | { type: "btn"; data: { button: string; down: boolean } }
     | { type: "abs" | "rel"; data: { axis: "x" | "y"; value: number } };
   pauseMs: number;
-  /** A person's key press, which does not wait for room in the BIOS's buffer. */
+  /** A person's: a key press does not wait for room in the BIOS's buffer, and no state keeps it held. */
   live?: boolean | undefined;
+  /** With a key: the person's Scroll, Num and Caps Lock, as bits 0 to 2. */
+  locks?: number | undefined;
+  /** With a position: the mickeys that lead there, if the driver's own ratio is not to be used. */
+  motion?: { by: readonly [x: number, y: number]; fromCorner: boolean } | undefined;
+}
+
+export interface MouseStatus {
+  /** What the program's pointer goes by. An event handler is given `either`. */
+  follows: "position" | "motion" | "either" | "nothing";
+  /** The driver's position is the one that was last pointed at. */
+  inPlace: boolean;
+  dragging: boolean;
+}
+
+export interface VideoCard {
+  graphics: boolean;
+  /** As `decodeTextPage` takes them. */
+  crtc: Buffer;
 }
 
 /** Events wait in line, and reach the guest only while it runs and has room for them. */
@@ -46,6 +64,8 @@ export interface InputQueue {
   send(events: readonly InputEvent[]): Promise<void>;
   /** How many events are still waiting, and how many of those are not mere releases. */
   backlog(): Promise<{ events: number; presses: number }>;
+  /** Only where the pointer can be placed. */
+  readonly mouse?: (() => Promise<MouseStatus>) | undefined;
 }
 
 export interface FileVersion extends FileFacts {
@@ -228,7 +248,7 @@ export interface Backend extends MachineView {
   /** A PNG of the display, leaving registers and memory as they were. */
   readonly screenshot: (() => Promise<Buffer>) | undefined;
   /** Asks the video card itself, of which the BIOS may be unaware. */
-  readonly showsGraphics?: (() => Promise<boolean>) | undefined;
+  readonly readVideoCard?: (() => Promise<VideoCard | undefined>) | undefined;
   /** The display, cheaply enough to ask for it many times a second, running or not. */
   readonly liveFrame?: ((knownTag?: string) => Promise<LiveFrame>) | undefined;
   /** Without it, the debugger logs by stopping and resuming. */

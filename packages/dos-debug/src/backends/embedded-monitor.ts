@@ -14,16 +14,26 @@ const aligned = (bytes: Buffer): ArrayBuffer => new Uint8Array(bytes).buffer;
 export function inputOver(connection: Connection): InputQueue {
   return {
     async send(events) {
-      const listed = events.map(({ event, pauseMs, live }) => ({
+      const listed = events.map(({ event, pauseMs, live, locks, motion }) => ({
         ...event,
         "x-pause": pauseMs,
         "x-live": live,
+        "x-locks": locks,
+        "x-motion": motion && { x: motion.by[0], y: motion.by[1], "from-corner": motion.fromCorner },
       }));
       await connection.monitor("input-send-event", { events: listed });
     },
     async backlog() {
       const backlog = await connection.monitor("x-query-input");
       return { events: backlog.integer("events"), presses: backlog.integer("presses") };
+    },
+    async mouse() {
+      const mouse = await connection.monitor("x-query-mouse");
+      return {
+        follows: mouse.choice("follows", ["position", "motion", "either", "nothing"]),
+        inPlace: mouse.flag("in-place"),
+        dragging: mouse.flag("dragging"),
+      };
     },
   };
 }

@@ -56,7 +56,7 @@ export class EmbeddedBackend implements Backend {
   readonly drive: GuestDrive | undefined;
   readonly readOutput: Backend["readOutput"];
   readonly screenshot: Backend["screenshot"];
-  readonly showsGraphics: Backend["showsGraphics"];
+  readonly readVideoCard: Backend["readVideoCard"];
   readonly liveFrame: Backend["liveFrame"];
   readonly traces: Backend["traces"];
   readonly coverage: Backend["coverage"];
@@ -82,7 +82,10 @@ export class EmbeddedBackend implements Backend {
     this.pid = connection.child?.process.pid;
     if (!connection.qmp) return;
     this.screenshot = async () => (await connection.monitor("screendump")).base64("data");
-    this.showsGraphics = async () => (await connection.monitor("x-query-display")).flag("graphics");
+    this.readVideoCard = async () => {
+      const card = await connection.monitor("x-query-display");
+      return { graphics: card.flag("graphics"), crtc: card.base64("crtc") };
+    };
     this.readOutput = async (stream, length) => {
       const output = await connection.monitor("x-read-output", { stream, length });
       return { data: output.base64("data"), total: output.integer("total") };

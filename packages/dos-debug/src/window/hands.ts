@@ -8,8 +8,10 @@ const PRESS_MS = 20;
 const RELEASE_MS = 2;
 /** Input behind a longer line would arrive too late to mean anything. */
 const MAX_BACKLOG = 200;
+/** These decide what later keys mean, so they count on a stopped CPU too. */
+const SHIFTING = /^(Shift|Control|Alt)|Lock$/;
 
-/** One person's keyboard and mouse. Only a running program gets presses, but whatever went down comes up. */
+/** One person's keyboard and mouse. Only a running program gets ordinary presses, but whatever went down comes up. */
 export class Hands {
   /** The release of each key and button that is down. */
   readonly #held = new Map<string, InputEvent>();
@@ -31,24 +33,36 @@ export class Hands {
         const name = KEY_NAMES.get(gesture.code);
         if (name === undefined) return;
         const key = { type: "qcode", data: name } as const;
-        return this.#change(gesture.code, gesture.down, (down) => ({ type: "key", data: { down, key } }));
+        return this.#change(
+          gesture.code,
+          gesture.down,
+          (down) => ({ type: "key", data: { down, key } }),
+          gesture.locks,
+        );
       }
       const type = gesture.type === "point" ? "abs" : "rel";
+      if (!this.isRunning()) return;
       await this.#offer(
         (["x", "y"] as const).map((axis) => ({
           event: { type, data: { axis, value: gesture[axis] } },
           pauseMs: 0,
+          live: true,
         })),
       );
     });
   }
 
-  async #change(id: string, down: boolean, event: (down: boolean) => InputEvent["event"]): Promise<void> {
+  async #change(
+    id: string,
+    down: boolean,
+    event: (down: boolean) => InputEvent["event"],
+    locks?: number,
+  ): Promise<void> {
     if (!down) return this.#release([id]);
     // The emulated keyboard repeats a held key by itself.
-    if (this.#held.has(id)) return;
-    if (await this.#offer([{ event: event(true), pauseMs: PRESS_MS, live: true }]))
-      this.#held.set(id, { event: event(false), pauseMs: RELEASE_MS });
+    if (this.#held.has(id) || !(this.isRunning() || SHIFTING.test(id))) return;
+    await this.#offer([{ event: event(true), pauseMs: PRESS_MS, live: true, locks }]);
+    this.#held.set(id, { event: event(false), pauseMs: RELEASE_MS });
   }
 
   async #release(ids: readonly string[]): Promise<void> {
@@ -57,8 +71,7 @@ export class Hands {
     if (events.length > 0) await this.input.send(events);
   }
 
-  async #offer(events: readonly InputEvent[]): Promise<boolean> {
-    if (!this.isRunning()) return false;
+  async #offer(events: readonly InputEvent[]): Promise<void> {
     if ((await this.input.backlog()).events > MAX_BACKLOG)
       throw new RetroError(
         "busy",
@@ -66,6 +79,5 @@ export class Hands {
         "The program has not taken the earlier input, so this is dropped.",
       );
     await this.input.send(events);
-    return true;
   }
 }

@@ -8,8 +8,8 @@ const ABSOLUTE_RANGE = 0x7fff;
 
 /** What a person does to the keyboard and mouse. */
 export type Gesture =
-  /** `code` is the browser's name for the key's position. */
-  | { type: "key"; code: string; down: boolean }
+  /** `code` is the browser's name for the key's position. `locks` has Scroll, Num and Caps Lock as bits 0 to 2. */
+  | { type: "key"; code: string; down: boolean; locks?: number | undefined }
   | { type: "button"; button: (typeof BUTTONS)[number]; down: boolean }
   /** `point` goes to a place, from 0 to 0x7FFF across the screen. `move` goes by a distance. */
   | { type: "point" | "move"; x: number; y: number }
@@ -27,7 +27,10 @@ export type ServerMessage =
 export function parsePageMessage(text: string): PageMessage {
   const fields = new QmpFields(JSON.parse(text), "caller");
   const type = fields.choice("type", TYPES);
-  if (type === "key") return { type, code: fields.text("code"), down: fields.flag("down") };
+  if (type === "key") {
+    const locks = fields.has("locks") ? fields.integer("locks") : undefined;
+    return { type, code: fields.text("code"), down: fields.flag("down"), locks };
+  }
   if (type === "button") return { type, button: fields.choice("button", BUTTONS), down: fields.flag("down") };
   if (type !== "point" && type !== "move") return { type };
   const [x, y] = [fields.integer("x"), fields.integer("y")];

@@ -18,7 +18,11 @@ const FAREWELL_MS = 1000;
 const FILES = [
   { route: "", name: "index.html", type: "text/html" },
   { route: "page.css", name: "page.css", type: "text/css" },
-  ...["page.js", "controls.js", "stop.js"].map((name) => ({ route: name, name, type: "text/javascript" })),
+  ...["page.js", "keyboard.js", "mouse.js", "stop.js"].map((name) => ({
+    route: name,
+    name,
+    type: "text/javascript",
+  })),
 ];
 
 const HEADERS = {

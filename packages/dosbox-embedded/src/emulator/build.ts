@@ -40,6 +40,15 @@ export const ADDRESS = {
   vgaLatch: 23972872,
   /** Scan codes waiting in the keyboard. */
   keyboardBacklog: 25670736,
+  /** The BIOS's table of keys by scan code. */
+  keyTable: 72944,
+  /** Which video card the machine has. */
+  machineKind: 470888,
+  /** One member each of the structures that structures.ts lays out. */
+  mouse: 447988,
+  renderer: 259768,
+  vgaDrawing: 23905636,
+  vgaSettings: 23971428,
   /** Pointers to the objects behind COM1 to COM4. */
   serialPorts: 25673136,
   /** The rendered frame, four bytes a pixel. */
@@ -59,10 +68,13 @@ export const PROBE_OFFSET = 72;
 
 /** Functions that are called, by their names in wdosbox.js.symbols. */
 export const CALLED = [
+  "BIOS_AddKeyToBuffer",
   "CPU_SetFlags",
   "CPU_SetSegGeneral",
+  "DrawCursor",
   "FCB_Parsename",
   "FillFlags",
+  "KEYBOARD_AddBuffer",
   "KEYBOARD_AddKey",
   "MEM_GetPageHandler",
   "Normal_Loop",
@@ -117,7 +129,13 @@ export const INTERCEPTED = [
   "DOS_WriteFile",
   "GFX_EndUpdate",
   "HLT_Decode",
+  "INT10_Handler",
+  "INT10_TeletypeOutput",
+  "INT33_Handler",
+  "INT74_Handler",
+  "IRQ1_Handler",
   "PAGING_PageFault",
+  "RENDER_StartLineHandler",
   "Reboot_Handler",
   "SERIAL_Read",
   "SERIAL_Write",

@@ -2,11 +2,14 @@ import { RetroError } from "@retro/core";
 import { FLAGS } from "@retro/x86";
 import { ADDRESS, FRAME_DRAWERS, TEXT_MODES } from "../emulator/build.js";
 import type { Dosbox } from "../emulator/dosbox.js";
+import { FIRST_EGA_MACHINE, VGA } from "../emulator/structures.js";
 import type { Clock } from "./clock.js";
+import { LargeFrames } from "./large-frames.js";
 
 /** DOSBox waits 50 ms after a mode change, and a new start address shows a frame late. */
 const SETTLING_MS = 120;
 const LONGEST_FRAME_MS = 40;
+const CRTC = { registers: 25, start: 0x0c, cursor: 0x0e, basicRegisters: 16 };
 
 export interface Frame {
   width: number;
@@ -18,6 +21,7 @@ export interface Frame {
 /** Pictures of the screen, drawn by DOSBox's own video emulation. */
 export class Display {
   readonly #idleDecoder: number;
+  readonly #large: LargeFrames;
   #ticksLeft: number | undefined;
   #drewLastFrame = false;
   #msSinceDrawing = Infinity;
@@ -32,6 +36,7 @@ export class Display {
       dosbox.heap.set32(ADDRESS.cycles, 0);
       return 0;
     });
+    this.#large = new LargeFrames(dosbox);
     // Nobody is watching, so finished frames need not be converted and sent anywhere.
     dosbox.intercept("GFX_EndUpdate", (end) => () => end(0));
     for (const name of ["VGA_SetMode", "VGA_SetModeNow"] as const) {
@@ -56,13 +61,27 @@ export class Display {
 
   /** Once every emulated millisecond. */
   tick(): void {
-    if (this.#ticksLeft !== undefined) this.#ticksLeft--;
-    else this.#msSinceDrawing++;
+    if (this.#ticksLeft === undefined) this.#msSinceDrawing++;
+    else {
+      this.#ticksLeft--;
+      if (this.#large.needed) this.#large.divert();
+    }
   }
 
-  /** What a running card has drawn, up to a frame behind video memory. Much cheaper than `capture`. */
-  glance(): Frame {
-    return this.#msSinceDrawing <= LONGEST_FRAME_MS ? this.#surface() : this.capture();
+  /** The registers of an EGA or VGA. Of an older card's 16, only the start and cursor addresses. */
+  crtc(): Buffer {
+    const { heap } = this.dosbox;
+    if (heap.u32(ADDRESS.machineKind) >= FIRST_EGA_MACHINE)
+      return Buffer.from(heap.bytes.subarray(VGA.crtc, VGA.crtc + CRTC.registers));
+    const registers = Buffer.alloc(CRTC.basicRegisters);
+    registers.writeUInt16BE(heap.u16(VGA.startAddress), CRTC.start);
+    registers.writeUInt16BE(heap.u16(VGA.cursorAddress), CRTC.cursor);
+    return registers;
+  }
+
+  /** What a running card has drawn, up to a frame behind video memory. Much cheaper than `capture`, but not always there. */
+  glance(): Frame | undefined {
+    return this.#msSinceDrawing <= LONGEST_FRAME_MS && !this.#large.needed ? this.#surface() : undefined;
   }
 
   /** Drawing takes emulated time. So the machine runs on without its CPU, and then all of that is undone. */
@@ -84,10 +103,10 @@ export class Display {
         throw new RetroError(
           "unsupported",
           "caller",
-          'The embedded emulator draws no picture in this video mode: its limit is 800 by 600 pixels. Use screen for text, or backend "dosbox-x".',
+          "The video card puts out no picture as the program has set it up.",
         );
       }
-      return this.#surface();
+      return this.#large.needed ? this.#large.take() : this.#surface();
     });
   }
 

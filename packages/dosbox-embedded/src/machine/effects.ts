@@ -1,6 +1,6 @@
 import { RetroError } from "@retro/core";
 import type { Registers } from "@retro/x86";
-import type { InputEvent } from "./input.js";
+import type { InputEvent } from "./input-events.js";
 import type { Machine } from "./machine.js";
 import type { Resumption } from "./states.js";
 

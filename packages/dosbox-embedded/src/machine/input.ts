@@ -1,51 +1,47 @@
 import { RetroError } from "@retro/core";
-import { ADDRESS } from "../emulator/build.js";
-import type { Dosbox } from "../emulator/dosbox.js";
-import { KEY_CODES } from "./key-codes.js";
+import { type InputEvent, idOf, isPress, type Press } from "./input-events.js";
+import type { Keyboard } from "./keyboard.js";
+import type { Mouse } from "./mouse.js";
 
 const MAX_QUEUED_EVENTS = 100_000;
-const BIOS_RING = { head: 0x41a, tail: 0x41c, bytes: 32 };
 /** A program that has left this many keys unread gets no more; the ring loses the sixteenth. */
 const MAX_UNREAD_KEYS = 14;
-const MOUSE_BUTTONS = ["left", "right", "middle"];
-
-/** `pauseMs` is the emulated time before the next event. */
-export type InputEvent = { pauseMs: number } & (
-  | { type: "key"; code: number; down: boolean; live: boolean }
-  | { type: "button"; button: number; down: boolean }
-  /** An absolute position is a fraction of the screen. */
-  | { type: "motion"; x: number; y: number; relative: boolean }
-);
 
 export interface InputState {
   queue: InputEvent[];
   pauseMs: number;
+
+  held: Press[];
+  locks: number | undefined;
 }
 
-/** A `live` press is a person's: as on a real keyboard, it is made whether or not the BIOS has room for it. */
-export function keyEvent(name: string, down: boolean, pauseMs: number, live = false): InputEvent {
-  const code = KEY_CODES.get(name);
-  if (code === undefined) throw new RetroError("bad-key", "caller", `Unknown key "${name}".`);
-  return { type: "key", code, down, live, pauseMs };
-}
-
-export function buttonEvent(name: string, down: boolean, pauseMs: number): InputEvent {
-  const button = MOUSE_BUTTONS.indexOf(name);
-  if (button < 0) throw new RetroError("bad-key", "caller", `Unknown mouse button "${name}".`);
-  return { type: "button", button, down, pauseMs };
-}
+const isLivePoint = (event: InputEvent | undefined): boolean => event?.type === "point" && event.live;
 
 /** Keyboard and mouse events, handed over in order and in emulated time, as fast as the guest takes them. */
 export class Input {
   #queue: InputEvent[] = [];
   #pauseMs = 0;
+  #held = new Map<number, Press>();
+  /** The person's locks as the BIOS was last told them. Until they change, a program may set its own. */
+  #locks: number | undefined;
 
-  constructor(private readonly dosbox: Dosbox) {}
+  constructor(
+    private readonly keyboard: Keyboard,
+    private readonly mouse: Mouse,
+  ) {}
 
   /** `events` also counts the pause after the last one; `presses` leaves out releases. */
   get backlog(): { events: number; presses: number } {
-    const presses = this.#queue.filter((event) => event.type === "motion" || event.down).length;
-    return { events: this.#queue.length + Number(this.#pauseMs > 0), presses };
+    const moving = Number(this.mouse.busy);
+    return {
+      events: this.#queue.length + Number(this.#pauseMs > 0) + moving,
+      presses: this.#queue.filter((event) => !isPress(event) || event.down).length + moving,
+    };
+  }
+
+  /** What is down once the line is empty. */
+  get held(): ReadonlyMap<number, Press> {
+    return this.#held;
   }
 
   requireRoom(events: number): void {
@@ -55,12 +51,28 @@ export class Input {
   }
 
   enqueue(events: readonly InputEvent[]): void {
-    for (const event of events) this.#queue.push(event);
+    for (const event of events) {
+      if (event.type === "key" && event.name === "pause") {
+        const withCtrl = [...this.#held.values()].some(
+          (held) => held.type === "key" && held.name?.startsWith("ctrl"),
+        );
+        if (event.down) this.#queue.push({ type: "pause-key", withCtrl, pauseMs: event.pauseMs });
+        continue;
+      }
+      if (isLivePoint(event) && isLivePoint(this.#queue.at(-1))) this.#queue.pop();
+      this.#queue.push(event);
+      if (!isPress(event)) continue;
+      if (event.down) this.#held.set(idOf(event), event);
+      else this.#held.delete(idOf(event));
+    }
   }
 
   tick(): void {
-    if (this.#pauseMs > 0 && --this.#pauseMs > 0) return;
     const event = this.#queue[0];
+    this.mouse.tick();
+    // A person's next move joins the one that is under way.
+    if (this.mouse.busy && !isLivePoint(event)) return;
+    if (this.#pauseMs > 0 && --this.#pauseMs > 0) return;
     if (!event || this.#mustWait(event)) return;
     this.#queue.shift();
     this.#deliver(event);
@@ -68,35 +80,49 @@ export class Input {
   }
 
   save(): InputState {
-    return { queue: [...this.#queue], pauseMs: this.#pauseMs };
+    return {
+      queue: [...this.#queue],
+      pauseMs: this.#pauseMs,
+      held: [...this.#held.values()],
+      locks: this.#locks,
+    };
   }
 
-  restore({ queue, pauseMs }: InputState): void {
+  restore({ queue, pauseMs, held, locks }: InputState): void {
     this.#queue = [...queue];
     this.#pauseMs = pauseMs;
+    this.#locks = locks;
+    this.#held = new Map(held.map((press) => [idOf(press), press]));
+    // All that a version 1 state tells of the keys that a person held.
+    const code = this.keyboard.repeating;
+    const isKnown = (event: InputEvent): boolean => isPress(event) && idOf(event) === code;
+    if (code !== undefined && ![...held, ...queue].some(isKnown))
+      this.#held.set(code, { type: "key", code, down: true, live: true, pauseMs: 0 });
   }
 
   /** Only a key press may add to the BIOS ring. */
   #mustWait(event: InputEvent): boolean {
+    if (event.type === "pause-key") return this.keyboard.busy;
     if (event.type !== "key" || !event.down) return false;
-    return this.#keyboardIsBusy() || (!event.live && this.#unreadKeys() >= MAX_UNREAD_KEYS);
+    return this.keyboard.busy || (!event.live && this.keyboard.unreadKeys >= MAX_UNREAD_KEYS);
   }
 
   #deliver(event: InputEvent): void {
-    const { dosbox } = this;
-    if (event.type === "key") dosbox.function("KEYBOARD_AddKey")(event.code, Number(event.down));
-    else if (event.type === "button")
-      dosbox.function("legalstub$mouseButton")(event.button, Number(event.down), 0, 0);
-    else dosbox.function("legalstub$mouseMove")(event.x, event.y, Number(event.relative), 0, 0);
+    const { keyboard, mouse } = this;
+    if (event.type === "key") this.#deliverKey(event);
+    else if (event.type === "pause-key") keyboard.pressPause(event.withCtrl);
+    else if (event.type === "button") mouse.changeButton(event.button, event.down);
+    else if (event.type === "point") mouse.point(event);
+    else mouse.move(event.x, event.y, event.relative);
   }
 
-  #keyboardIsBusy(): boolean {
-    return this.dosbox.heap.u32(ADDRESS.keyboardBacklog) > 0;
-  }
-
-  #unreadKeys(): number {
-    const { heap } = this.dosbox;
-    const ram = heap.u32(ADDRESS.ramPointer);
-    return ((heap.u16(ram + BIOS_RING.tail) - heap.u16(ram + BIOS_RING.head)) & (BIOS_RING.bytes - 1)) / 2;
+  #deliverKey({ code, down, name, locks }: Press & { type: "key" }): void {
+    if (name) this.keyboard.completeKeyTable();
+    if (name?.endsWith("_lock")) this.#locks = undefined;
+    else if (down && locks !== undefined && locks !== this.#locks) {
+      this.keyboard.setLocks(locks);
+      this.#locks = locks;
+    }
+    this.keyboard.change(code, down);
   }
 }

@@ -13,7 +13,10 @@ import { Display } from "./display.js";
 import { Drive } from "./drive.js";
 import { applyEffect, type Effect, outlastsSteppingBack } from "./effects.js";
 import { Input } from "./input.js";
+import { Keyboard } from "./keyboard.js";
 import { Memory } from "./memory.js";
+import { Mouse } from "./mouse.js";
+import { Person } from "./person.js";
 import { Program } from "./program.js";
 import { RunControl, type Stop } from "./run-control.js";
 import { States } from "./states.js";
@@ -38,7 +41,9 @@ export class Machine {
   readonly coverage: Coverage;
   readonly control: RunControl;
   readonly display: Display;
+  readonly mouse: Mouse;
   readonly input: Input;
+  readonly person: Person;
   readonly drive: Drive;
   readonly serial: SerialPorts;
   readonly program: Program;
@@ -80,7 +85,9 @@ export class Machine {
     this.coverage = new Coverage(this.cpu, this.memory, this.timeline);
     this.control = new RunControl(this, (stop) => this.#whileStopped(stop));
     this.display = new Display(dosbox, this.clock);
-    this.input = new Input(dosbox);
+    this.mouse = new Mouse(dosbox, () => this.display.graphics);
+    this.input = new Input(new Keyboard(dosbox, this.cpu, this.memory), this.mouse);
+    this.person = new Person(this.input);
     this.drive = new Drive(
       { dosbox, cpu: this.cpu, memory: this.memory, stack: this.stack, zone: this.zone },
       this.timeline,
@@ -131,6 +138,7 @@ export class Machine {
     timeline.register("clock", clock);
     timeline.register("zone", this.zone);
     timeline.register("input", this.input);
+    timeline.register("mouse", this.mouse);
     timeline.register("program", this.program);
     timeline.register("uarts", this.serial);
     timeline.register("display", {
@@ -164,6 +172,8 @@ export class Machine {
     if (timeline.reachGap()) {
       const cyclesPerMs = clock.chosenSpeed();
       if (cyclesPerMs !== clock.cyclesPerMs) timeline.apply({ type: "speed", cyclesPerMs });
+      const events = this.person.catchUp();
+      if (events.length > 0) timeline.apply({ type: "input", events });
       this.host.serve(false);
     } else clock.holdSpeed();
     clock.tick();

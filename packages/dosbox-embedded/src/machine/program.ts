@@ -1,7 +1,8 @@
 import { RetroError } from "@retro/core";
-import { encodeDosText, OutputLog } from "@retro/dos-files";
+import { encodeDosText } from "@retro/dos-files";
 import type { Dosbox } from "../emulator/dosbox.js";
 import type { NativeStack } from "../emulator/native-stack.js";
+import { ConsoleOutput, type ConsoleState } from "./console-output.js";
 import type { Cpu } from "./cpu.js";
 import type { Memory } from "./memory.js";
 import type { Motion } from "./motion.js";
@@ -11,28 +12,21 @@ import type { RunControl } from "./run-control.js";
 export const PLACEHOLDER = "Z:\\COMMAND.COM";
 
 const DOS_INTERRUPT = 0x21;
-const STDERR = 2;
 const EXEC = 0x4b00;
 const EXEC_BLOCK = { tail: 2, firstFcb: 6, secondFcb: 10 };
 const SKIP_SEPARATORS = 1;
 const END_OF_CONVENTIONAL_MEMORY = 0xa_0000;
 
-export interface ProgramState {
+export interface ProgramState extends ConsoleState {
   exit: Program["exit"];
-  handle: number;
-  stdout: { bytes: Buffer; total: number };
-  stderr: { bytes: Buffer; total: number };
 }
 
 /** The debugged program's life: its start, what it prints and its end. */
 export class Program {
-  readonly stdout = new OutputLog();
-  readonly stderr = new OutputLog();
+  readonly output: ConsoleOutput;
   psp: number | undefined;
   exit: { code: number; resident: boolean } | undefined;
   #loading = false;
-  /** The handle that DOS last wrote to. */
-  #handle = 0;
 
   constructor(
     private readonly dosbox: Dosbox,
@@ -58,33 +52,16 @@ export class Program {
       this.exit = { code, resident: resident !== 0 };
       control.stopSoon({ reason: "exit", code });
     });
-    dosbox.intercept("DOS_WriteFile", (write) => (handle, data, countAt, viaFcb) => {
-      if (!stack.unfolding) this.#handle = handle;
-      return write(handle, data, countAt, viaFcb);
-    });
-    // The handle alone does not tell: 1 may have been redirected to a file, and any other may be CON.
-    dosbox.intercept("device_CON::Write", (write) => (device, data, countAt) => {
-      const output = this.#handle === STDERR ? this.stderr : this.stdout;
-      if (this.psp !== undefined && !stack.unfolding)
-        output.append(dosbox.heap.bytes.subarray(data, data + dosbox.heap.u16(countAt)));
-      return write(device, data, countAt);
-    });
+    this.output = new ConsoleOutput(dosbox, cpu, memory, stack, () => this.psp !== undefined);
   }
 
-  /** The output is not copied: it only grows, until an earlier state is restored. */
   save(): ProgramState {
-    const of = ({ bytes, total }: OutputLog): ProgramState["stdout"] => ({ bytes, total });
-    return { exit: this.exit, handle: this.#handle, stdout: of(this.stdout), stderr: of(this.stderr) };
+    return { exit: this.exit, ...this.output.save() };
   }
 
   restore(state: ProgramState): void {
     this.exit = state.exit;
-    this.#handle = state.handle;
-    for (const stream of ["stdout", "stderr"] as const) {
-      this[stream].total = 0;
-      this[stream].append(state[stream].bytes);
-      this[stream].total = state[stream].total;
-    }
+    this.output.restore(state);
   }
 
   #isPlaceholderExec(): boolean {

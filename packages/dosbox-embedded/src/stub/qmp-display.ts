@@ -6,6 +6,8 @@ import { base64, type Commands } from "./qmp-commands.js";
 
 const RGB = 2;
 const FILTER_UP = 2;
+/** How much of a running machine's time may go into making it draw. */
+const DRAWING_SHARE = 0.25;
 
 function pngOf(frame: Frame): Buffer {
   return PNG.sync.write(Object.assign(new PNG(), frame), {
@@ -18,14 +20,18 @@ function pngOf(frame: Frame): Buffer {
 }
 
 export function displayCommands({ control, display, timeline }: Machine): Commands {
-  let still: { revision: number; stop: unknown; frame: Frame } | undefined;
-  // A running card keeps its picture fresh. A stopped one has to be made to draw, which is slow.
+  let drawn: { revision: number; stop: unknown; frame: Frame; freshUntil: number } | undefined;
+  // A running card keeps its picture fresh. A stopped one, or one in a large mode, has to be made to draw, which is slow.
   const liveFrame = (): Frame => {
     const [{ stop }, { revision }] = [control, timeline];
-    if (!stop) return display.glance();
-    if (still?.stop !== stop || still.revision !== revision)
-      still = { revision, stop, frame: display.capture() };
-    return still.frame;
+    const running = stop ? undefined : display.glance();
+    if (running) return running;
+    const began = performance.now();
+    if (!drawn || drawn.stop !== stop || (stop ? drawn.revision !== revision : began > drawn.freshUntil)) {
+      const frame = display.capture();
+      drawn = { revision, stop, frame, freshUntil: began + (performance.now() - began) / DRAWING_SHARE };
+    }
+    return drawn.frame;
   };
   return {
     screendump() {
@@ -37,6 +43,6 @@ export function displayCommands({ control, display, timeline }: Machine): Comman
       const tag = `${frame.width}x${frame.height}-${crc32(frame.data).toString(16)}`;
       return { tag, data: args.has("tag") && args.text("tag") === tag ? undefined : base64(pngOf(frame)) };
     },
-    "x-query-display": () => ({ graphics: display.graphics }),
+    "x-query-display": () => ({ graphics: display.graphics, crtc: base64(display.crtc()) }),
   };
 }

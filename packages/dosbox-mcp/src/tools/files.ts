@@ -20,7 +20,7 @@ export function fileTools(workbench: Workbench): Tool[] {
       name: "file_get",
       title: "Get a file",
       description:
-        "Copy a file from drive C to the host. The name CON gives the program's standard output so far.",
+        "Copy a file from drive C to the host. The name CON gives the program's output so far, and CON:2 its error output.",
       input: { ...common.input, overwrite },
       output: { ...copied, dropped: z.int().optional() },
       async run({ dos_path, local_path, overwrite }) {

@@ -41,8 +41,7 @@ export function screenTools(workbench: Workbench): Tool[] {
     defineImageTool({
       name: "screenshot",
       title: "Take a screenshot",
-      description:
-        "A PNG of the display in any video mode (embedded: up to 800x600). It leaves registers and memory as they were.",
+      description: "A PNG of the display in any video mode. It leaves registers and memory as they were.",
       group,
       hints: OVERWRITES,
       input: { path: z.string().min(1).optional().describe("Also save it to this host file"), overwrite },
@@ -91,7 +90,8 @@ export function screenTools(workbench: Workbench): Tool[] {
     defineTool({
       name: "mouse",
       title: "Use the mouse",
-      description: "Move the pointer to x and y in a screenshot's pixels, then use a button if one is given.",
+      description:
+        "Move the pointer to x and y in a screenshot's pixels, then use a button if one is given. delivered: it was seen to get there.",
       group,
       hints: ACTS,
       input: {

@@ -1,6 +1,6 @@
 import type { Registers } from "@retro/x86";
 import type { MachineView } from "../../cpu.js";
-import type { Backend, Halt, Point } from "../backend.js";
+import type { Backend, Halt, Point, VideoCard } from "../backend.js";
 
 /** What must stop a free run. */
 export interface Traps {
@@ -38,6 +38,7 @@ export interface Dialect extends MachineView, Pick<Backend, Facts> {
   screenshot(): Promise<Buffer>;
   /** Unlike all else, called while the CPU runs: for protected mode, if `screenshot` cannot serve that. */
   liveScreenshot?(): Promise<Buffer>;
+  readVideoCard?(): Promise<VideoCard | undefined>;
   /** Undoes every change and lets go. */
   detach(): Promise<void>;
 }

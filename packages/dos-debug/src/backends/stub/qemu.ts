@@ -7,10 +7,11 @@ import { type QmpClient, QmpFields } from "@retro/qmp";
 import { decodeRegisters, encodeRegisters, type Registers } from "@retro/x86";
 import { assumedFlatState, type CpuState, realModeState } from "../../cpu.js";
 import { unsupported } from "../../errors.js";
-import type { Halt, Point } from "../backend.js";
+import type { Halt, Point, VideoCard } from "../backend.js";
 import type { Connection } from "../connection.js";
 import type { Dialect, StubEvent, Traps } from "./dialect.js";
 import { handlerOf } from "./interrupts.js";
+import { readVideoCard } from "./qemu-video.js";
 import { continueUntilStop } from "./resume.js";
 
 const I386_BLOCK_SIZE = 344;
@@ -127,6 +128,10 @@ export class QemuDialect implements Dialect {
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  readVideoCard(): Promise<VideoCard | undefined> {
+    return readVideoCard(this.connection);
   }
 
   async detach(): Promise<void> {

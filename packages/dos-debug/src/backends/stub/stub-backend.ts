@@ -21,6 +21,7 @@ export class StubBackend implements Backend {
   readonly drive: Backend["drive"];
   readonly readOutput: Backend["readOutput"];
   readonly screenshot: Backend["screenshot"];
+  readonly readVideoCard: Backend["readVideoCard"];
   readonly states: Backend["states"];
   readonly serial: Backend["serial"];
   readonly traces = new TraceStore();
@@ -53,6 +54,8 @@ export class StubBackend implements Backend {
       dialect.liveScreenshot && this.#running && (await this.readCpu()).protectedMode
         ? dialect.liveScreenshot()
         : this.#gate.job(() => dialect.screenshot());
+    const readVideoCard = dialect.readVideoCard?.bind(dialect);
+    this.readVideoCard = readVideoCard && (() => this.#gate.job(readVideoCard));
     this.input = new PacedInput(connection, {
       isRunning: () => this.#running,
       readMemory: (address, length) => this.readMemory(address, length),

@@ -4,55 +4,51 @@ const ABSOLUTE_RANGE = 0x7fff;
 const BUTTONS = /** @type {const} */ (["left", "middle", "right"]);
 
 /**
- * Passes on the keys that are pressed while the screen has the focus, and the mouse over it.
+ * Passes on the mouse while it is over the screen, and wherever a drag from there leads.
  * @param {HTMLCanvasElement} screen
  * @param {(gesture: Gesture) => void} send
  */
-export function connectControls(screen, send) {
-  /** @param {KeyboardEvent} event */
-  function key(event) {
-    // macOS reports no release for a key that is pressed with Command.
-    if (event.metaKey) return send({ type: "release" });
-    event.preventDefault();
-    if (!event.repeat) send({ type: "key", code: event.code, down: event.type === "keydown" });
-  }
+export function connectMouse(screen, send) {
+  let dragging = false;
 
   /** @param {MouseEvent} event */
-  function follow({ movementX, movementY, offsetX, offsetY }) {
+  function follow({ movementX, movementY, clientX, clientY }) {
     if (document.pointerLockElement === screen)
       return send({ type: "move", x: Math.round(movementX), y: Math.round(movementY) });
-    const x = position(offsetX / screen.clientWidth, screen.width);
-    const y = position(offsetY / screen.clientHeight, screen.height);
+    const { left, top, width, height } = screen.getBoundingClientRect();
+    const x = position((clientX - left) / width, screen.width);
+    const y = position((clientY - top) / height, screen.height);
     send({ type: "point", x, y });
   }
 
   /** @param {MouseEvent} event */
   function button(event) {
+    dragging = event.buttons !== 0 && (dragging || event.target === screen);
     const name = BUTTONS[event.button];
     if (name) send({ type: "button", button: name, down: event.type === "mousedown" });
   }
 
-  screen.addEventListener("keydown", key);
-  screen.addEventListener("keyup", key);
-  screen.addEventListener("blur", () => send({ type: "release" }));
-  screen.addEventListener("mousemove", follow);
+  window.addEventListener("mousemove", (event) => {
+    if (event.target === screen || (dragging && event.buttons)) follow(event);
+  });
+  // Games scroll while the pointer is at an edge, and a quick hand jumps over that.
+  screen.addEventListener("mouseleave", follow);
   screen.addEventListener("mousedown", (event) => {
     event.preventDefault();
     screen.focus();
     if (!document.pointerLockElement) follow(event);
     button(event);
   });
-  // A drag may end anywhere.
   window.addEventListener("mouseup", button);
   screen.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 
 /**
- * The far edge of the pixel, because the driver scales by one less than the size and rounds down.
+ * The middle of the pixel, or of the nearest one.
  * @param {number} fraction
  * @param {number} pixels
  */
 function position(fraction, pixels) {
   const pixel = Math.min(Math.max(Math.floor(fraction * pixels), 0), pixels - 1);
-  return Math.floor(((pixel + 1) * ABSOLUTE_RANGE) / pixels);
+  return Math.round(((pixel + 0.5) * ABSOLUTE_RANGE) / pixels);
 }

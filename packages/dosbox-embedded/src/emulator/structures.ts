@@ -1,0 +1,67 @@
+// Where the members of DOSBox's larger structures lie in the heap.
+
+import { ADDRESS } from "./build.js";
+
+const { mouse, renderer, vgaDrawing, vgaSettings } = ADDRESS;
+
+/** The mouse driver. A pair is x, then y. */
+export const MOUSE = {
+  buttons: mouse,
+  /** A 16-bit count, which is 0 while the driver draws the pointer. */
+  hidden: mouse + 38,
+  /** Least and greatest x, then y, in 16 bits each. */
+  range: mouse + 48,
+  /** A pair of floats. */
+  position: mouse + 56,
+  /** A pair of floats that counts relative motion. */
+  mickeys: mouse + 64,
+  /** The newest event's kind and buttons, a byte each, and how many events wait for IRQ 12. */
+  event: mouse + 80,
+  events: mouse + 144,
+  /** The kinds of event that the program's handler wants, and whether that is running. */
+  handlerMask: mouse + 150,
+  inHandler: mouse + 488,
+  /** A pair of floats. */
+  mickeysPerPixel: mouse + 436,
+  /** Set in video modes that the driver cannot draw in. */
+  cannotDraw: mouse + 486,
+  ps2Enabled: mouse + 497,
+  /** A 16-bit pair: the position at the last PS/2 packet. */
+  ps2Position: mouse + 502,
+} as const;
+
+export const KEYBOARD = {
+  /** The key that is being repeated, or 0. */
+  repeating: ADDRESS.keyboardBacklog + 8,
+  /** The BIOS's key for a scan code with Alt is the 16 bits at this address, plus 8 for each scan code. */
+  altKeys: ADDRESS.keyTable + 6,
+} as const;
+
+export const VGA = {
+  /** Of the picture that the card puts out, in 32 bits each. */
+  width: vgaDrawing,
+  height: vgaDrawing + 4,
+  linesDone: vgaDrawing + 56,
+  bitsPerPixel: vgaDrawing + 196,
+  /** In characters, on every kind of card. */
+  startAddress: vgaSettings,
+  cursorAddress: vgaSettings + 16,
+  /** An EGA's or VGA's CRTC registers, in their order. */
+  crtc: vgaSettings + 98,
+} as const;
+
+/** The values of ADDRESS.machineKind from this on are EGA and VGA. */
+export const FIRST_EGA_MACHINE = 4;
+
+export const RENDERER = {
+  /** 32 bits, which are 0 for pixels that go through the palette. */
+  inputFormat: renderer - 64,
+  /** A byte each. */
+  clearsCache: renderer - 52,
+  paletteChanged: renderer + 2048,
+  active: renderer + 2317,
+  /** 256 times red, green, blue and a spare byte. */
+  palette: renderer,
+  maxWidth: 800,
+  maxHeight: 600,
+} as const;
