@@ -25,12 +25,12 @@ export class Desk {
   async loadSymbols(
     path: string,
     replace = false,
-  ): Promise<{ format: string; loaded: number; total: number }> {
+  ): Promise<{ format: string; loaded: number; total: number; note?: string | undefined }> {
     const text = new TextDecoder().decode(await readUserFile(path, MAX_SYMBOL_FILE_BYTES));
-    const { format, symbols } = parseSymbols(text);
+    const { format, symbols, note } = parseSymbols(text);
     if (replace) this.symbols.clear();
     this.symbols.add(symbols);
-    return { format, loaded: symbols.length, total: this.symbols.size };
+    return { format, loaded: symbols.length, total: this.symbols.size, note };
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import type { Machine } from "./machine.js";
 import type { Registers } from "./registers.js";
 import { disassemble, type Instruction } from "./z80/disassembler.js";
 import { bdosFunction, biosEntry } from "./z80/services.js";
-import type { SymbolTable } from "./z80/symbols.js";
+import type { Mapping, SymbolTable } from "./z80/symbols.js";
 
 export interface ListedInstruction {
   address: string;
@@ -14,10 +14,8 @@ export interface ListedInstruction {
   service?: string | undefined;
 }
 
-export interface ListingContext {
+export interface ListingContext extends Mapping {
   symbols: SymbolTable;
-  /** Whether page 0 holds the main BIOS, so that its entries' names apply. */
-  biosVisible: boolean;
   /** As they are at the first instruction. */
   registers?: Registers | undefined;
 }
@@ -46,7 +44,7 @@ export function listCode(
 ): ListedInstruction[] {
   return disassemble(code, origin, count, context.symbols).map((instruction) => ({
     address: hex(instruction.address, 4),
-    label: context.symbols.nameAt(instruction.address),
+    label: context.symbols.labelAt(instruction.address, context),
     bytes: Buffer.from(instruction.bytes).toString("hex"),
     text: instruction.text,
     service: serviceOf(instruction, context),

@@ -81,6 +81,15 @@ proc breaked_changed {args} {
 	set stop {}
 }
 
+# The pages that hold neither RAM nor a cartridge.
+proc system_pages {} {
+	lmap page {0 1 2 3} {
+		set address [expr {$page << 14}]
+		if {[is_ram [device_at $address]] || [machine_info isexternalslot {*}[lsearch -all -inline -not [slot_at $address] X]]} continue
+		set page
+	}
+}
+
 proc report {} {
 	variable stop
 	variable progress
@@ -89,7 +98,8 @@ proc report {} {
 	set pc [pc]
 	dict merge [list reason $unexplained] $stop [list state [run_state] progress $progress \
 		registers [block "CPU regs" 0 28] code [code $pc 16] slot [slot_at $pc] segment [segment_at $pc] \
-		bios [in_slot 0 0 0 ""] behind_halt [expr {[byte [expr {$pc - 1}]] == 0x76}] time [machine_info time]]
+		bios [in_slot 0 0 0 ""] system_pages [system_pages] \
+		behind_halt [expr {[byte [expr {$pc - 1}]] == 0x76}] time [machine_info time]]
 }
 
 # The stop counts as told, so that the next run really runs.

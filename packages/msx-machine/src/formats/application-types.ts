@@ -23,6 +23,8 @@ export interface Application {
   entry: Entry | undefined;
   requires: string[];
   mapper: Mapper | undefined;
+  /** What is odd about the file, but does not keep it from loading. */
+  note?: string | undefined;
   /** Present for a cartridge, which has no segments if it cannot be laid out in 64 KB. */
   rom?: { size: number; init: number | undefined; basicText: number | undefined };
 }

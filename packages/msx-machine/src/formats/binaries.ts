@@ -33,16 +33,26 @@ export function readBload(file: Buffer, path: string): Contents {
   if (last < first) throw badApplication(path, `has a BLOAD header that runs backwards, from ${range}`);
   const length = last - first + 1;
   const data = file.subarray(BLOAD_HEADER_BYTES, BLOAD_HEADER_BYTES + length);
-  if (data.length < length) {
+  // Published files often give the address behind their last byte as the end.
+  const endsBehind = data.length === length - 1 && data.length > 0;
+  if (data.length < length && !endsBehind) {
     throw badApplication(
       path,
       `is cut short: its header promises ${length} bytes (${range}), and ${data.length} follow`,
     );
   }
-  if (isScreenDump(path)) return { segments: [{ space: "vram", address: first, data }], entry: undefined };
+  const extra = file.length - BLOAD_HEADER_BYTES - length;
+  const note = endsBehind
+    ? `The header's end address, ${hex(last, 4)}h, is one past the file's last byte.`
+    : extra > 0
+      ? `The file has ${extra} more ${extra === 1 ? "byte" : "bytes"} behind its end address, which BLOAD leaves out.`
+      : undefined;
+  if (isScreenDump(path))
+    return { segments: [{ space: "vram", address: first, data }], entry: undefined, note };
   // Tools write an entry of 0 for data, and running it would reset the machine.
   return {
     segments: [{ space: "ram", address: first, data }],
     entry: entry === 0 ? undefined : { mode: "run", address: entry },
+    note,
   };
 }

@@ -73,7 +73,12 @@ export class Snapshot {
   }
 
   get listingContext(): ListingContext {
-    return { symbols: this.symbols, registers: this.registers, biosVisible: this.#field("bios") === "1" };
+    return {
+      symbols: this.symbols,
+      registers: this.registers,
+      biosVisible: this.#field("bios") === "1",
+      systemPages: parseTclList(this.#field("system_pages")).map(Number),
+    };
   }
 
   report(): StopReport {
@@ -84,7 +89,7 @@ export class Snapshot {
       state: this.state,
       reason,
       address: hex(pc, 4),
-      symbol: this.symbols.describe(pc),
+      symbol: this.symbols.describe(pc, this.listingContext),
       slot: formatSlot(parseNativeSlot(this.#field("slot"))),
       segment: segment === "" ? undefined : Number(segment),
       ids: ids === "" ? undefined : parseTclList(ids).map(Number),

@@ -5,6 +5,7 @@ import { atLine, explainFailure } from "./assembly-errors.js";
 import { checkIndexHalves, checkIndexOffsets, checkStatements } from "./assembly-traps.js";
 import { isOrg, type ListedLine, parseListing, statementOf, tagLines } from "./listing.js";
 import { parseSymbols } from "./symbol-files.js";
+import type { ProgramSymbol } from "./symbols.js";
 import { assemblyFailed, type RunOptions, runZ80asm } from "./z80asm.js";
 
 export { findAssembler } from "./z80asm.js";
@@ -12,7 +13,7 @@ export { findAssembler } from "./z80asm.js";
 export interface Assembly {
   origin: number;
   code: Buffer;
-  symbols: [string, number][];
+  symbols: ProgramSymbol[];
 }
 
 const MAX_SOURCE_LENGTH = 1 << 20;
@@ -46,7 +47,12 @@ export async function assemble(source: string, options: RunOptions): Promise<Ass
   const origin = placement(listed, run.code.length, lines);
   checkIndexHalves(listed, origin, run.code, lines);
   await checkIndexOffsets(listed, run.labels, lines, options);
-  return { origin, code: run.code, symbols: run.labels === "" ? [] : parseSymbols(run.labels).symbols };
+  const symbols = (run.labels === "" ? [] : parseSymbols(run.labels).symbols).map(
+    // The label file does not mark equates, but no label lies outside the code.
+    ([name, value]): ProgramSymbol =>
+      value < origin || value > origin + run.code.length ? [name, value, { constant: true }] : [name, value],
+  );
+  return { origin, code: run.code, symbols };
 }
 
 /** z80asm writes its bytes end to end wherever `org` points, so the listing must show one unbroken block. */

@@ -4,6 +4,7 @@ import type { SymbolTable } from "./symbols.js";
 export const REGISTERS = ["b", "c", "d", "e", "h", "l", "(hl)", "a"];
 export const MEMORY = 6;
 const LOWEST_NAMED_IMMEDIATE = 0x100;
+const LOWEST_NAMED_EQUATE = 0x8000;
 
 export function hexText(value: number, digits: number): string {
   return `0x${hex(value, digits).toLowerCase()}`;
@@ -46,10 +47,12 @@ export class Operands {
     return this.symbols?.nameAt(value) ?? hexText(value, 4);
   }
 
-  /** A small operand is far more often a count than an address that happens to have a name. */
+  /** A small operand is far more often a count than an address, and an equate below RAM is seldom an address. */
   immediate(): string {
     const value = this.nextWord();
-    return value < LOWEST_NAMED_IMMEDIATE ? hexText(value, 4) : this.word(value);
+    const name = this.word(value);
+    const lowest = this.symbols?.factsOf(name).constant ? LOWEST_NAMED_EQUATE : LOWEST_NAMED_IMMEDIATE;
+    return value < lowest ? hexText(value, 4) : name;
   }
 
   hl(): string {
