@@ -28,8 +28,9 @@ export function connectMouse(screen, send) {
     if (name) send({ type: "button", button: name, down: event.type === "mousedown" });
   }
 
+  screen.addEventListener("mousemove", follow);
   window.addEventListener("mousemove", (event) => {
-    if (event.target === screen || (dragging && event.buttons)) follow(event);
+    if (event.target !== screen && dragging && event.buttons) follow(event);
   });
   // Games scroll while the pointer is at an edge, and a quick hand jumps over that.
   screen.addEventListener("mouseleave", follow);
