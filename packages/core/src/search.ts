@@ -17,10 +17,18 @@ export interface SearchRequest<Space extends string> {
   restart?: boolean | undefined;
 }
 
+interface Place {
+  address: string;
+  /** The same from the program's first byte. */
+  image?: string | undefined;
+  symbol?: string | undefined;
+}
+
 export interface SearchResult<Space extends string> {
   space: Space;
   total: number;
-  matches: { address: string; value: string; symbol?: string | undefined }[];
+  /** After a pattern or text, `value` is the matched bytes in their order. */
+  matches: (Place & { value: string })[];
   note?: string | undefined;
 }
 
@@ -29,7 +37,7 @@ export interface MemoryImage {
   bytes: Buffer;
   /** Whether the byte at an index was really there. Default: all were. */
   has?(index: number): boolean;
-  describe(index: number): { address: string; symbol?: string | undefined };
+  describe(index: number): Place;
 }
 
 export interface Searchable<Space extends string> {
@@ -46,6 +54,8 @@ interface Candidates<Space> {
 }
 
 const MAX_PATTERN_BYTES = 256;
+/** Of all the matches that are listed. */
+const MAX_SHOWN_BYTES = 8192;
 
 function refuse(problem: string): never {
   throw badArgument(problem);
@@ -104,13 +114,16 @@ export class MemorySearch<Space extends string> {
       if (fits(index)) found[total++] = index;
     }
     this.#previous = { space, size, indexes: found.slice(0, total), bytes };
-    const matches = Array.from(found.subarray(0, Math.min(total, limit)), (index) => ({
+    const listed = Math.min(total, limit, Math.floor(MAX_SHOWN_BYTES / length));
+    const matches = Array.from(found.subarray(0, listed), (index) => ({
       ...describe(index),
-      value: hex(bytes.readUIntLE(index, size), 2 * size),
+      value: pattern
+        ? bytes.toString("hex", index, index + pattern.length).toUpperCase()
+        : hex(bytes.readUIntLE(index, size), 2 * size),
     }));
     const notes = [
       previous && `Narrowed from the last search's ${previous.indexes.length}; restart searches anew.`,
-      total > limit && `Only the first ${limit} are listed.`,
+      total > listed && `Only the first ${listed} are listed.`,
     ];
     return { space, total, matches, note: joinNotes(...notes) };
   }

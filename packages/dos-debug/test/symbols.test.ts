@@ -67,6 +67,10 @@ it("reads back any list, in each usual spelling", () => {
     (name: string, value: number) => `${name}\t${hex(value, 4)} ; note`,
     (name: string, value: number) => `${name} = 0x${hex(value, 1)}`,
     (name: string, value: number) => `${name}: EQU ${hex(value, 5)}h`,
+    (name: string, value: number) => `${name} equ ${value}`,
+    (name: string, value: number) => `${name}=${value} ; note`,
+    (name: string, value: number) => `${name} EQU ${value.toString(2)}b`,
+    (name: string, value: number) => `${name} equ ${value.toString(8)}q`,
     (name: string, value: number) => `"${name}",$${hex(value, 4)}`,
     (name: string, value: number) => `0000:${hex(value, 4)} ${name}`,
   ];
@@ -84,7 +88,12 @@ it("reads back any list, in each usual spelling", () => {
   );
 });
 
+it("reads all definitions as hex if one can be nothing else", () => {
+  expect(load("main = 120\nplot = 1A0").at("main")).toBe("1000:0120");
+});
+
 it.each([
+  ["main equ 0100", /Line 1.*Write 0100h or 100/],
   [fixture("microsoft.map").replace("0020:0042", "0020:00G2"), /Line 11, "0020:00G2 +_count"/],
   [fixture("watcom.map").replace("0000:0010", "0000-0010"), /Line 15/],
   [fixture("nasm.map").replace(" 18 ", " "), /Line 15/],

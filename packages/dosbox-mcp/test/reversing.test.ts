@@ -42,7 +42,7 @@ describe("on the embedded back end", () => {
       await call("launch", { program: programCopy("FLOW.COM"), args: "x y" }),
     );
     expect(await call("memory_search", { pattern: "ef be 66 ?? 6f" })).toMatchObject({
-      matches: [{ address: at("secret") }],
+      matches: [{ address: at("secret"), image: expect.stringMatching(/^image\+0/), value: "EFBE666C6F" }],
     });
     await call("continue", { until: at("after_count") });
     await call("memory_search", { value: 1, size: 2, restart: true });

@@ -1,4 +1,5 @@
 import { parseHex } from "@retro/core";
+import { parseAssemblerNumber } from "./assembler-numbers.js";
 import {
   isNasmMap,
   isPublicsMap,
@@ -20,6 +21,8 @@ import {
 const MAX_LINE_LENGTH = 2000;
 const END_OF_FILE = "\x1a";
 const NAME = /^[\p{L}_.@?$][^\s]*$/u;
+/** Its value is written as an assembler reads it. */
+const DEFINITION = /^[^\s;#=]+?(?::?\s+equ\s+|\s*=\s*)([\w$&]+)\s*(?:;|#|\/\/|$)/i;
 
 /** Tells the format by the content. */
 export function parseSymbolFile(content: string): SymbolFile {
@@ -48,6 +51,11 @@ export function parseSymbolFile(content: string): SymbolFile {
 function parseList(lines: Line[]): SymbolFile {
   const symbols: FileSymbol[] = [];
   const seen = new Map<string, FileSymbol>();
+  const definedIn = ({ text }: Line): string | undefined => DEFINITION.exec(text)?.[1];
+  // A number such as 01A0 is no assembler's, and shows that the whole list is in bare hex.
+  const isBareHex = lines
+    .map(definedIn)
+    .some((word = "") => /^[0-9a-f]+$/i.test(word) && parseAssemblerNumber(word) === undefined);
   for (const line of lines) {
     // Only here: Watcom's linker writes NULs into the names of some C++ templates.
     if (line.text.includes("\0"))
@@ -61,7 +69,13 @@ function parseList(lines: Line[]): SymbolFile {
       continue;
     const [first = "", second = ""] = words;
     const addressFirst = !NAME.test(first) || (originOf(first) && !originOf(second));
-    const [name, origin] = addressFirst ? [second, originOf(first)] : [first, originOf(second)];
+    const defined = isBareHex || !NAME.test(first) ? undefined : definedIn(line);
+    const [name, origin] =
+      defined !== undefined
+        ? [first, assembledOrigin(line, defined)]
+        : addressFirst
+          ? [second, originOf(first)]
+          : [first, originOf(second)];
     if (words.length !== 2 || !origin || !NAME.test(name))
       throw badLine(line, "expected a name and a hex address, as in plot 01A0 or plot 0012:0034.");
     const earlier = seen.get(name);
@@ -72,6 +86,16 @@ function parseList(lines: Line[]): SymbolFile {
     symbols.push(symbol);
   }
   return { format: "list", symbols, skipped: 0 };
+}
+
+function assembledOrigin(line: Line, word: string): Origin | undefined {
+  if (/^0\d+$/.test(word) && Number(word) > 9)
+    throw badLine(
+      line,
+      `${word} is decimal to most assemblers and hex to some. Write ${word}h or ${Number(word)}.`,
+    );
+  const offset = parseAssemblerNumber(word);
+  return offset === undefined || offset > 0xffff_ffff ? undefined : { type: "offset", offset };
 }
 
 function originOf(word: string): Origin | undefined {

@@ -1,9 +1,13 @@
 import type { FileNode, FileSystem } from "emulators/dist/wdosbox.js";
+import { OverwrittenPages } from "./overwritten-pages.js";
 
 const FIRST_FILE_DESCRIPTOR = 3;
 const READ_WRITE_ALL = 0o777;
 /** O_CREAT, O_EXCL and O_TRUNC, which did their work when the file was first opened. */
 const CREATION_FLAGS = 0o1300;
+
+/** A smaller file is copied whole when it is written over. */
+const LARGE_FILE = 1024 * 1024;
 
 export interface Entry {
   path: string;
@@ -36,18 +40,24 @@ export function isFileImage(part: unknown): part is FileImage {
 export class FileImages {
   /** How much of each buffer some image holds. */
   readonly #shared = new WeakMap<ArrayBufferLike, number>();
+  readonly #large = new WeakMap<ArrayBufferLike, OverwrittenPages>();
 
   constructor(
     private readonly files: FileSystem,
     private readonly root: string,
   ) {
     const { write } = files;
-    files.write = (stream, ...rest) => {
-      const { node } = stream;
+    files.write = (stream, buffer, offset, length, ...rest) => {
+      const { node, position } = stream;
       const { contents, usedBytes } = node;
-      if (ArrayBuffer.isView(contents) && stream.position < (this.#shared.get(contents.buffer) ?? 0))
-        node.contents = new Uint8Array(contents.subarray(0, usedBytes));
-      return write(stream, ...rest);
+      if (ArrayBuffer.isView(contents) && contents.length > 0) {
+        const bytes = new Uint8Array(contents.buffer, contents.byteOffset, usedBytes);
+        const isShared =
+          position < (this.#shared.get(bytes.buffer) ?? 0) ||
+          this.#large.get(bytes.buffer)?.preserve(bytes, position, length) === false;
+        if (isShared) node.contents = bytes.slice();
+      }
+      return write(stream, buffer, offset, length, ...rest);
     };
   }
 
@@ -110,6 +120,7 @@ export class FileImages {
     let data = this.files.isDir(mode) ? undefined : new Uint8Array<ArrayBufferLike>(new ArrayBuffer(0));
     if (ArrayBuffer.isView(contents) && contents.length > 0) {
       data = new Uint8Array(contents.buffer, contents.byteOffset, usedBytes);
+      if (usedBytes >= LARGE_FILE) return this.#largeEntry({ path, mode, modified: mtime }, data);
       this.#share(data);
     }
     return {
@@ -118,6 +129,18 @@ export class FileImages {
       modified: mtime,
       data,
       size: data && data.length < usedBytes ? usedBytes : undefined,
+    };
+  }
+
+  #largeEntry(facts: Omit<Entry, "data">, bytes: Uint8Array): Entry {
+    const pages = this.#large.get(bytes.buffer) ?? new OverwrittenPages();
+    this.#large.set(bytes.buffer, pages);
+    const read = pages.snapshot(bytes);
+    return {
+      ...facts,
+      get data() {
+        return read();
+      },
     };
   }
 

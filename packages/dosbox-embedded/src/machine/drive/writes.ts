@@ -2,11 +2,12 @@ import { MAX_DRIVE_BYTES } from "@retro/dos-files";
 import type { FileNode } from "emulators/dist/wdosbox.js";
 import type { Dosbox } from "../../emulator/dosbox.js";
 import type { Changes } from "./changes.js";
-import { dosPathOf, isFolder, MODE, nodeAt, nodesUnder } from "./nodes.js";
+import { bytesOf, dosPathOf, isFolder, MODE, nodeAt, nodesUnder } from "./nodes.js";
 import type { Space } from "./space.js";
 
 const ERRNO = { access: 2, noSpace: 51 } as const;
 const OPEN = { forWriting: 0o3, create: 0o100 } as const;
+const GROWTH = { from: 4 * 1024 * 1024, factor: 8 } as const;
 const SECTOR = 512;
 const SECTORS_PER_CLUSTER = 16;
 const CLUSTER = SECTOR * SECTORS_PER_CLUSTER;
@@ -80,6 +81,8 @@ export class Writes {
     const { files } = this.dosbox;
     const { open, write, doTruncate, close } = files;
     files.open = (path, flags, ...rest) => {
+      const node = flags & OPEN.forWriting ? nodeAt(files, path) : undefined;
+      if (node && (node.mode & MODE.writable) === 0) throw new files.ErrnoError(ERRNO.access);
       const stream = open(path, flags, ...rest);
       if (this.#byGuest && flags & OPEN.create) this.#change(stream.node, undefined, () => {});
       return stream;
@@ -89,6 +92,7 @@ export class Writes {
       if (!this.#byGuest || wanted === 0) return write(stream, buffer, offset, wanted, ...rest);
       const length = Math.min(wanted, node.usedBytes + space.freeBytes - position);
       if (length <= 0) throw new files.ErrnoError(ERRNO.noSpace);
+      this.#makeRoom(node, position + length);
       this.#change(node, position, () => write(stream, buffer, offset, length, ...rest));
       this.#bytesWritten += length;
       return length;
@@ -146,6 +150,14 @@ export class Writes {
       rename(from, to);
       for (const [index, each] of moved.entries()) changes.moved(each, paths[index]);
     };
+  }
+
+  /** Emscripten grows a file by an eighth, and checkpoints would hold on to each copy. Room that is never written costs no memory. */
+  #makeRoom(node: FileNode, size: number): void {
+    if (size < GROWTH.from || (ArrayBuffer.isView(node.contents) && size <= node.contents.length)) return;
+    const room = new Uint8Array(Math.min(size * GROWTH.factor, node.usedBytes + this.space.freeBytes));
+    room.set(bytesOf(node));
+    node.contents = room;
   }
 
   #change(node: FileNode, position: number | undefined, work: () => void): void {
