@@ -153,6 +153,33 @@ describe.runIf(hasOpenMsx && hasAssembler)("the end of a routine", () => {
     }
   });
 
+  test.each([
+    ["returns", PLAIN, "ret", undefined],
+    ["returns by a jump", PLAIN, "pop hl / jp (hl)", undefined],
+    [
+      "returns from another stack",
+      PLAIN,
+      "ld (saved),sp / ld sp,0xE080 / call nothing / ld sp,(saved) / ret",
+      undefined,
+    ],
+    ["longjmps", CATCHES, "ld sp,(saved) / pop hl / ld hl,goal / jp (hl)", "came here instead"],
+    [
+      "longjmps to a call",
+      "site: call routine / nop / on: call goal / goal: jr $",
+      "ld sp,0xE000 / jp on",
+      "only here",
+    ],
+  ])("is found when it %s after a long time", async (_, caller, end, note) => {
+    await load({ caller, routine: `ld b,90 / wait: halt / djnz wait / ${end}` });
+    const report = await stepFrom("site", "step_over");
+    expect([report.symbol, report.note]).toEqual(["goal", note && expect.stringContaining(note)]);
+  });
+
+  test("is found from the middle of a long loop", async () => {
+    await load({ routine: `push bc / ${SPIN} / call nothing / pop bc / pop hl / jp (hl)` });
+    expect((await stepFrom("spin", "step_out")).symbol).toBe("goal");
+  });
+
   test("is offered with a doubt if nothing shows where the address came from", async () => {
     await load({ routine: "nop / pop hl / ld (saved),hl / ld hl,0 / middle: ld hl,(saved) / jp (hl)" });
     expect(await stepFrom("middle", "step_out")).toMatchObject({

@@ -9,6 +9,7 @@ proc end_motion {} {
 	variable stepping ""
 	watch_for {}
 	cancel_timer frames
+	cancel_timer patience
 	relax motion
 }
 

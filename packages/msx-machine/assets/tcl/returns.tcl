@@ -6,18 +6,19 @@
 variable STEP_NOTES {
 	left "A routine did not return to its caller: control came here instead, as after a jump table, an error exit or a longjmp."
 	unclear "It cannot be told whether this jump was the routine's return. If it was not, use step_out again."
+	missed "A routine did not return to its caller, which showed only here, a little after it had gone elsewhere."
 	overdue "The routine took its return address off the stack and has not gone back to it, so the step was ended here."
 	overwritten "The routine moved to another stack and its return address was overwritten, so the step was ended here."
 }
 
 # The most inline data that a return may skip.
 variable INLINE_REACH 0x400
-# How many of its own instructions a routine may run with its return address off the stack.
+# How many of its own instructions a routine may run while each is looked at.
 variable MOST_LOOKS 20000
 # How far apart two pieces of code may be, and still count as belonging together.
 variable NEARBY 0x100
 
-proc instruction_kind {opcode old_pc moved pc} {
+proc instruction_kind {opcode old_pc moved} {
 	set second 0
 	if {$opcode == 0xDD || $opcode == 0xFD} {
 		set opcode [byte [expr {$old_pc + 1}]]
@@ -155,11 +156,12 @@ proc unknown_frame {} {
 	for {set place [sp]} {$place < [sp] + $NEARBY && [callee_before [word $place]] < 0} {incr place} {}
 	set just_pushed [expr {([byte [expr {[pc] - 1}]] & 0xCF) == 0xC5 && [byte [pc]] == 0xC9 && [callee_before [word [sp]]] < 0}]
 	dict create mode loose place $place top [expr {[sp] + 2 * $just_pushed & 0xFFFF}] \
-		popped {} held [address_registers] saved_sp 0 reloaded 0
+		looks 0 popped {} held [address_registers] saved_sp 0 reloaded 0
 }
 
 proc judge_unknown {kind old_pc pc sp} {
 	variable frame
+	dict incr frame looks
 	if {$kind eq "other" || $kind eq "branch"} return
 	dict with frame {}
 	switch $kind {
