@@ -36,7 +36,7 @@ export { hex, parseHex, parseHexBytes, parseMarkedHex } from "./hex.js";
 export { HostFile } from "./host/host-file.js";
 export { type ChangedFile, KEPT_DAYS, KeptChanges, type LastKept } from "./host/kept-changes.js";
 export { type NamedState, NamedStates } from "./host/named-states.js";
-export { expandHome, stateFolderOf } from "./host/state-folder.js";
+export { expandHome, folderNameOf, stateFolderOf } from "./host/state-folder.js";
 export { type Returned, writeBackFile, writeBackFolder } from "./host/write-back.js";
 export { keyName, splitKeys } from "./keys.js";
 export { checkSite, isLoopback, matchesToken } from "./local-http.js";

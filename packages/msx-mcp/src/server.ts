@@ -17,6 +17,7 @@ import { mediaTools } from "./tools/media.js";
 import { memoryTools } from "./tools/memory.js";
 import { programTools } from "./tools/programs.js";
 import { screenTools } from "./tools/screen.js";
+import { stateTools } from "./tools/states.js";
 import { targetTools } from "./tools/targets.js";
 
 const INSTRUCTIONS = `Sees, drives and debugs MSX computers. msx_local_* tools use the openMSX emulator: start with msx_local_boot.
@@ -36,7 +37,7 @@ const VARIABLES = [
 export function msxServer(): ServerDefinition {
   const desk = new Desk();
   const onEveryChannel = [screenTools, keyboardTools, memoryTools];
-  const onOpenMsx = [emulatorTools, programTools, mediaTools, debugTools, inspectionTools];
+  const onOpenMsx = [emulatorTools, programTools, mediaTools, debugTools, stateTools, inspectionTools];
   return {
     command: "msx-mcp",
     version: manifest.version,

@@ -153,7 +153,7 @@ describe.runIf(hasOpenMsx)("breakpoints and states", () => {
     expect((await msx.call("state", { action: "list" })).states).toContainEqual(
       expect.objectContaining({ name }),
     );
-    expect(saved.path).toMatch(/states.v1./);
+    expect(saved.path).toMatch(/states.v2./);
   });
 
   test("a missing or damaged state changes nothing", async () => {

@@ -87,11 +87,98 @@ proc step_backwards {} {
 	set recorded [expr {[dict get $history current] - [dict get $history begin]}]
 	if {$recorded * [machine_info [get_active_cpu]_freq] < $LONGEST_INSTRUCTION} { return 0 }
 	travel {
-		step_back
+		step_back_with_disks
 		# Otherwise running on would replay the writes of the undone future.
 		reverse truncatereplay
 		set stop {reason back}
 	}
 	rewind_input
 	return 1
+}
+
+# The times of the snapshots that a step back can start from.
+proc usable_snapshots {} {
+	variable PICTURE_SECONDS
+	set history [reverse status]
+	if {[dict get $history status] eq "disabled"} return
+	set latest [expr {[machine_info time] - $PICTURE_SECONDS - 0.001}]
+	set later [lassign [dict get $history snapshots] first]
+	list $first {*}[lmap time $later {if {$time > $latest} continue; set time}]
+}
+
+# For when a disk was changed from outside, which no replay would repeat.
+proc restart_history {scratch_file} {
+	if {[llength [info commands {hd[a-z]}]]} {
+		# openMSX hashes a hard disk afresh only when another machine opens it.
+		catch {
+			store_machine [machine] $scratch_file
+			delete_machine [restore_machine $scratch_file]
+		}
+		file delete $scratch_file
+	}
+	if {[dict get [reverse status] status] eq "disabled"} return
+	reverse stop
+	reverse start
+}
+
+# What the next step back does first: the snapshot to start from, and for each disk a list of its file,
+# a file with its content at that snapshot, the size of a block and the offsets of those that differ.
+variable rewind {}
+# A little more than the two frames that openMSX replays to paint the picture.
+variable PICTURE_SECONDS 0.045
+
+proc plan_rewind {args} {
+	variable rewind $args
+}
+
+# openMSX's own step_back would replay from a snapshot on disks that have been written since.
+proc step_back_with_disks {} {
+	variable rewind
+	variable PICTURE_SECONDS
+	if {$rewind eq ""} { return [step_back] }
+	set LONGEST_INSTRUCTION 100
+	set cycle [expr {1.0 / [machine_info [get_active_cpu]_freq]}]
+	set start [machine_info time]
+	replay_to [expr {$start - $LONGEST_INSTRUCTION * $cycle}] {*}$rewind
+	while {[machine_info time] < $start} {
+		set previous [machine_info time]
+		reverse goto -novideo [expr {$previous + $cycle}]
+	}
+	replay_to [expr {$previous - $PICTURE_SECONDS}] {*}$rewind
+	reverse goto [expr {$previous - $cycle / 2}]
+}
+
+# openMSX trusts a file's checksum while its time stays the same, so each rewound file gets a new one.
+variable rewound_at 1100000000
+
+proc rewind_disk {path earlier block args} {
+	variable rewound_at
+	set LARGEST_FLOPPY 4000000
+	set is_large [expr {[file size $path] > $LARGEST_FLOPPY}]
+	if {$is_large && ![llength $args]} return
+	# A drive that is thrown away in the middle of a sector still writes it, so it must be left with another file.
+	if {$is_large || [catch {file copy -force $earlier $path.new; file rename -force $path.new $path}]} {
+		set from [open $earlier rb]
+		set to [open $path r+b]
+		foreach offset $args {
+			seek $from $offset
+			seek $to $offset
+			puts -nonewline $to [read $from $block]
+		}
+		close $from
+		close $to
+	}
+	file mtime $path [incr rewound_at 2]
+}
+
+proc replay_to {time snapshot args} {
+	flush_disks
+	foreach disk $args {
+		if {[file writable [lindex $disk 0]]} { rewind_disk {*}$disk }
+	}
+	# Just behind the snapshot, as a rounded time could fall before it.
+	reverse goto -novideo [expr {$snapshot + 1e-9}]
+	# A hop of a second or more would skip to a later snapshot.
+	while {$time - [machine_info time] > 0.9} { reverse goto -novideo [expr {[machine_info time] + 0.9}] }
+	if {$time > [machine_info time]} { reverse goto -novideo $time }
 }

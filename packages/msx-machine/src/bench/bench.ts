@@ -5,6 +5,7 @@ import type { AgentChannel, AgentStatus } from "../agent/channel.js";
 import type { LocalChannel, LocalStatus } from "../local/channel.js";
 import type { LocalSession } from "../local/session.js";
 import { FRAMES_PER_SECOND } from "../machine.js";
+import type { Changes } from "../media/changes.js";
 import { atDosPrompt, readScreen, type Screen, watchScreen } from "../screen.js";
 import type { Settings } from "../setup/settings.js";
 import { typeText } from "../typing.js";
@@ -58,7 +59,9 @@ export class Bench {
   ) {}
 
   /** Replaces the local channel's emulator. With a bench whose agent was disconnected, it connects that again. */
-  start(options: BenchOptions = {}): Promise<{ reconnected?: boolean; warnings?: string[] | undefined }> {
+  start(
+    options: BenchOptions = {},
+  ): Promise<Changes & { reconnected?: boolean; warnings?: string[] | undefined }> {
     return this.#changes.run(async () => {
       const { mode = "resident", debug = false, window, cartridge, signal } = options;
       if (debug && mode !== "monitor") throw refusal("bad-argument", 'debug needs mode "monitor".');
@@ -77,7 +80,13 @@ export class Bench {
       };
       const { profile, firmware } = installation;
       const extensions = [UART_8251.extension];
-      const { warnings } = await this.local.boot({ profile, extensions, window, prepare, signal });
+      const { reached: _, ...booted } = await this.local.boot({
+        profile,
+        extensions,
+        window,
+        prepare,
+        signal,
+      });
       const pair = { id: randomBytes(4).toString("hex"), mode, firmware, ...(await prepared.promise) };
       try {
         await awaitAgent(pair, installation, signal);
@@ -88,7 +97,7 @@ export class Bench {
         throw error;
       }
       this.#keep(pair);
-      return { warnings };
+      return booted;
     }, options.signal);
   }
 
@@ -105,18 +114,17 @@ export class Bench {
     return { running: true, bench_id: id, mode, firmware, local, agent, note: noteOn(local, agent) };
   }
 
-  /** Resolves to whether there was a bench. An agent that is not the bench's stays connected. */
-  shutdown(): Promise<boolean> {
+  /** `ended` says whether there was a bench. An agent that is not the bench's stays connected. */
+  shutdown(): Promise<Changes & { ended: boolean }> {
     return this.#changes.run(async () => {
       const pair = this.#pair;
       this.#pair = undefined;
       this.#loss = undefined;
-      if (!pair) return false;
+      if (!pair) return { ended: false };
       if (this.agent.benchId === pair.id) await this.agent.disconnect();
       pair.session.benchId = undefined;
       liftGuard(pair.session.link.emulator);
-      await this.local.shutdown();
-      return true;
+      return { ...(await this.local.shutdown()), ended: true };
     });
   }
 

@@ -51,7 +51,7 @@ function asProgram({ mode, debug }: AgentChoice): Installation {
     firmware: "MSXAI.COM",
     profile: "dos",
     async provide(session) {
-      await session.putFile({ name: "MSXAI.COM", data: dosProgram("MSXAI.COM") });
+      await session.putFile({ name: "MSXAI.COM", data: dosProgram("MSXAI.COM"), kept: false });
     },
     command: `A:\\MSXAI /DRIVER:8251${mode === "monitor" ? " /MONITOR" : ""}${debug ? " DEBUG" : ""}`,
   };

@@ -1,16 +1,19 @@
 import { setImmediate } from "node:timers/promises";
-import { badArgument, hasCode, messageOf, RetroError, SerialQueue } from "@retro/core";
+import { badArgument, hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
 import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
 import type { RunState } from "../machine.js";
+import type { Changes } from "../media/changes.js";
+import type { DiskOptions } from "../media/drives.js";
+import { recoverAbandoned } from "../media/keeper.js";
 import type { MediaChange } from "../media/media.js";
 import type { Settings } from "../setup/settings.js";
 import { type StartOptions, startEmulator } from "../setup/start.js";
 import type { SymbolTable } from "../z80/symbols.js";
-import { type LocalInfo, LocalSession } from "./session.js";
+import { type Launch, type LocalInfo, LocalSession } from "./session.js";
 import type { Startup, StartupOptions } from "./startup.js";
-import { StateStore } from "./states.js";
+import { type SavedState, type StateChoice, StateStore } from "./states.js";
 
-export interface BootOptions extends StartOptions, StartupOptions {
+export interface BootOptions extends StartOptions, StartupOptions, DiskOptions {
   /** Absolute paths. */
   cartridge?: string | undefined;
   disk?: string | undefined;
@@ -19,12 +22,11 @@ export interface BootOptions extends StartOptions, StartupOptions {
   prepare?: (session: LocalSession, scratchFolder: string) => Promise<void>;
 }
 
-export interface LocalStatus extends Partial<LocalInfo> {
+export interface LocalStatus extends Partial<LocalInfo>, Changes {
   target: "local";
   backend: "openmsx";
   connected: boolean;
   state: RunState | "none";
-  note?: string;
 }
 
 /** The channel to openMSX. It holds at most one emulator at a time. */
@@ -33,49 +35,73 @@ export class LocalChannel {
   #session: LocalSession | undefined;
   /** What became of the last emulator, if it went by itself. */
   #loss: string | undefined;
+  /** What became of that one's writes. The next boot, attach or shutdown says so. */
+  #left: Promise<Changes> | undefined;
   readonly #changes = new SerialQueue();
 
   constructor(
     private readonly settings: Settings,
     private readonly symbols: SymbolTable,
   ) {
-    this.states = new StateStore(settings.stateFolder);
+    this.states = new StateStore(settings);
   }
 
   /** Replaces the current emulator once the new one has its media. A bad request replaces nothing. */
-  boot(options: BootOptions = {}): Promise<Startup> {
+  boot(options: BootOptions = {}): Promise<Startup & Changes> {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("replaced");
-      const { cartridge, disk, mapper, signal, window = false } = options;
-      if (mapper && !cartridge) throw badArgument("A mapper needs a cartridge.");
-      const { emulator, warnings, ...launch } = await startEmulator(this.settings, options);
-      const session = await this.#adopt(emulator, async () => {
-        const opened = await LocalSession.open(emulator, this.settings, this.symbols, { ...launch, window });
-        await options.prepare?.(opened, launch.scratchFolder);
-        const insert = async (medium: MediaChange): Promise<void> => {
-          const { note } = await opened.changeMedia({ ...medium, signal });
-          if (note) warnings.push(note);
-        };
-        if (cartridge) await insert({ device: await opened.cartridgeDevice(), path: cartridge, mapper });
-        if (disk) await insert({ device: "diska", path: disk });
-        return opened;
-      });
+      if (options.mapper && !options.cartridge) throw badArgument("A mapper needs a cartridge.");
+      const { emulator, warnings, scratchFolder, ...launch } = await startEmulator(this.settings, options);
+      const { session, changes } = await this.#adopt(
+        emulator,
+        { ...launch, window: options.window ?? false },
+        async (opened) => {
+          warnings.push(...(await recoverAbandoned(this.settings)));
+          // The new machine may start from what the old one wrote.
+          await this.#left;
+          await this.#session?.keeper.settle();
+          warnings.push(...(await insertMedia(opened, launch.profile, scratchFolder, options)));
+        },
+      );
       const startup = await session.reset(options);
       await session.link.call("record_history");
-      const all = [...warnings, ...(startup.warnings ?? [])];
-      return { ...startup, warnings: all.length > 0 ? all : undefined };
+      const { note, ...kept } = changes;
+      const all = [...warnings, ...(startup.warnings ?? []), ...(note ? [note] : [])];
+      return { ...startup, ...kept, warnings: all.length > 0 ? all : undefined };
     }, options.signal);
   }
 
-  attach(options: { socketPath?: string | undefined; signal?: AbortSignal | undefined } = {}): Promise<void> {
+  attach(
+    options: { socketPath?: string | undefined; signal?: AbortSignal | undefined } = {},
+  ): Promise<Changes> {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("replaced");
       const emulator = await attachOpenMsx({ ...options, env: this.settings.env });
       const current = this.#session?.link.emulator;
       // Taking up the emulator that is already in use would first end it.
-      if (current && current.pid === emulator.pid) return emulator.close();
-      await this.#adopt(emulator, () => LocalSession.open(emulator, this.settings, this.symbols));
+      if (current && current.pid === emulator.pid) return emulator.close().then(() => ({}));
+      const { changes } = await this.#adopt(emulator, undefined);
+      return { ...changes, note: joinNotes(changes.note, ...(await recoverAbandoned(this.settings))) };
     }, options.signal);
+  }
+
+  /** Without an emulator it starts one, whose CPU is stopped. */
+  async loadState(choice: StateChoice, signal?: AbortSignal): Promise<SavedState> {
+    if (this.#session) return this.use((session) => this.states.load(choice, session, async () => session));
+    let booted: (Startup & Changes) | undefined;
+    const start = async (): Promise<LocalSession> => {
+      booted = await this.boot({ signal });
+      await this.use(({ execution }) => execution.pause());
+      return this.use(async (session) => session);
+    };
+    try {
+      const state = await this.states.load(choice, undefined, start);
+      const { reached: _, warnings = [], ...kept } = booted ?? {};
+      return { ...kept, ...state, note: joinNotes(state.note, ...warnings) };
+    } catch (error) {
+      if (booted) await this.shutdown();
+      throw error;
+    }
   }
 
   /** Runs `work` on the current emulator, and turns a dropped connection into what became of it. */
@@ -107,44 +133,60 @@ export class LocalChannel {
       });
     } catch (error) {
       if (!hasCode(error, "no-session", "emulator-lost")) throw error;
-      return { ...identity, connected: false, state: "none", note: messageOf(error) };
+      const left = await this.#left;
+      return {
+        ...identity,
+        connected: false,
+        state: "none",
+        ...left,
+        note: joinNotes(messageOf(error), left?.note),
+      };
     }
   }
 
   /** Ends an emulator that was started from here, or lets go of an attached one. */
-  shutdown(): Promise<{ ended: boolean; detached?: boolean; note?: string | undefined }> {
+  shutdown(): Promise<Changes & { ended: boolean; detached?: boolean }> {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("shut down by itself");
       return this.#end();
     });
   }
 
-  async #adopt(emulator: OpenMsx, open: () => Promise<LocalSession>): Promise<LocalSession> {
-    const session = await open().catch(async (error: unknown) => {
-      await emulator.close();
+  /** Takes up an emulator once `furnish` has succeeded, and says what became of the last one's writes. */
+  async #adopt(
+    emulator: OpenMsx,
+    launch: Launch | undefined,
+    furnish?: (session: LocalSession) => Promise<void>,
+  ): Promise<{ session: LocalSession; changes: Changes }> {
+    let opened: LocalSession | undefined;
+    try {
+      opened = await LocalSession.open(emulator, this.settings, this.symbols, launch);
+      await furnish?.(opened);
+    } catch (error) {
+      await (opened ?? emulator).close();
       throw error;
-    });
-    await this.#end();
+    }
+    const session = opened;
+    const { ended: _, detached: __, ...changes } = await this.#end();
     this.#session = session;
-    void emulator.ended.then(async (fate) => {
+    void emulator.ended.then((fate) => {
       if (this.#session !== session) return;
       this.#session = undefined;
       this.#loss = fate;
-      await emulator.close();
+      this.#left = session.close().catch((error: unknown) => ({ note: messageOf(error) }));
     });
-    return session;
+    await session.keeper.begin();
+    return { session, changes };
   }
 
   async #end(): ReturnType<LocalChannel["shutdown"]> {
-    const session = this.#session;
-    this.#session = undefined;
-    this.#loss = undefined;
-    if (!session) return { ended: false };
-    const note = await session.close().then(
-      () => undefined,
-      (error: unknown) => `openMSX could not be put back as it was found. ${messageOf(error)}`,
-    );
-    return session.link.emulator.owned ? { ended: true } : { ended: false, detached: true, note };
+    const [session, left] = [this.#session, this.#left];
+    this.#session = this.#loss = this.#left = undefined;
+    if (!session) return { ended: false, ...(await left) };
+    const changes = await session.close();
+    return session.link.emulator.owned
+      ? { ended: true, ...changes }
+      : { ended: false, detached: true, ...changes };
   }
 
   #nothingHere(): RetroError {
@@ -155,6 +197,27 @@ export class LocalChannel {
       "No openMSX is running. Call msx_local_boot, or msx_local_attach.",
     );
   }
+}
+
+/** Gives a new machine the user's media, and the disk that its profile starts with. Returns warnings. */
+async function insertMedia(
+  session: LocalSession,
+  profile: Launch["profile"],
+  scratchFolder: string,
+  { cartridge, mapper, disk, writeBack, restoreChanges, prepare, signal }: BootOptions,
+): Promise<string[]> {
+  const notes: (string | undefined)[] = [];
+  const insert = async (medium: MediaChange & DiskOptions): Promise<void> => {
+    notes.push((await session.changeMedia({ ...medium, signal })).note);
+  };
+  const onDisk = { writeBack, restoreChanges };
+  if (profile === "dos") await insert({ device: "hda", path: session.settings.dosHardDisk, ...onDisk });
+  else if (!disk && writeBack) throw badArgument("write_back needs a disk, or the dos profile.");
+  if (profile === "disk" && !disk) notes.push(await session.drives.insertBlank(restoreChanges));
+  await prepare?.(session, scratchFolder);
+  if (cartridge) await insert({ device: await session.cartridgeDevice(), path: cartridge, mapper });
+  if (disk) await insert({ device: "diska", path: disk, ...onDisk });
+  return notes.flatMap((note) => note ?? []);
 }
 
 function lost(fate: string): RetroError {

@@ -2,6 +2,7 @@ import { badArgument, RetroError, throwIfCancelled, type WaitOptions } from "@re
 import type { TclValue } from "@retro/openmsx-ctl";
 import { parseAddress, parseNumber } from "../address.js";
 import type { Input } from "../keys.js";
+import type { Keeper } from "../media/keeper.js";
 import { largestValue, placeOf, type Registers } from "../registers.js";
 import type { SymbolTable } from "../z80/symbols.js";
 import type { Link } from "./link.js";
@@ -11,7 +12,7 @@ import { Snapshot, type StopReport } from "./report.js";
 export type StepKind = "step" | "step_over" | "step_out";
 
 const HISTORY_ENDS =
-  "openMSX has recorded nothing earlier. It records from a boot or a state load, while its reverse feature is on.";
+  "openMSX has recorded nothing earlier. It records from a boot, a state load or a file put on a disk, while its reverse feature is on.";
 
 const STILL_HALTED =
   "The CPU seems to be in a HALT. It runs from the new PC only after an interrupt, so keep iff1 at 1.";
@@ -22,6 +23,7 @@ export class Execution {
     private readonly link: Link,
     private readonly machine: EmulatedMachine,
     private readonly symbols: SymbolTable,
+    private readonly keeper: Keeper,
   ) {}
 
   async snapshot(): Promise<Snapshot> {
@@ -64,11 +66,14 @@ export class Execution {
     const end = performance.now() + timeoutMs;
     let steps = 0;
     let note: string | undefined;
-    while (steps < count && !note) {
-      throwIfCancelled(signal);
-      if ((await this.link.call("step_backwards")) !== "1") note = HISTORY_ENDS;
-      else if (++steps < count && performance.now() > end) note = "Time was up before all steps were undone.";
-    }
+    await this.keeper.goBack(async (stepBack) => {
+      while (steps < count && !note) {
+        throwIfCancelled(signal);
+        if (!(await stepBack())) note = HISTORY_ENDS;
+        else if (++steps < count && performance.now() > end)
+          note = "Time was up before all steps were undone.";
+      }
+    });
     return { ...(await this.tell()).report(), steps, note };
   }
 

@@ -13,6 +13,7 @@ const SCRIPTS = [
   "returns",
   "input",
   "travel",
+  "media",
   "session",
 ];
 let linksMade = 0;

@@ -5,6 +5,7 @@ import { type ApplicationFormat, type Entry, readApplication } from "../formats/
 import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../loading.js";
 import { FRAMES_PER_SECOND } from "../machine.js";
 import { dosName } from "../media/disk-files.js";
+import { realPathOf } from "../media/origin.js";
 import type { Block } from "../memory.js";
 import { checkRequirements } from "../requirements.js";
 import { atDosPrompt, readScreen, settledScreen, watchScreen } from "../screen.js";
@@ -51,6 +52,7 @@ export class Programs {
     if (requires.length > 0) checkRequirements(requires, await this.session.info());
     if (!entry && execute !== "none")
       refuse("no-entry", `${path} has no entry address, so it can only be loaded.`);
+    this.session.loadedProgram = await realPathOf(path);
     const code = format === "com" ? segments[0]?.data : undefined;
     if (code) return { name, format, ...(await this.#loadCom("APP.COM", code, { ...options, execute })) };
     return { name, format, ...(await this.#load(segments, entry && { ...entry, mode: execute }, options)) };

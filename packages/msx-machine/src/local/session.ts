@@ -1,10 +1,12 @@
-import { tmpdir } from "node:os";
 import { isAbsolute } from "node:path";
-import { RetroError } from "@retro/core";
+import { joinNotes, messageOf, RetroError } from "@retro/core";
 import { encodeText } from "@retro/msx-video";
 import type { OpenMsx } from "@retro/openmsx-ctl";
-import { type DiskFile, dosText, putDiskFile, type WrittenDiskFile } from "../media/disk-files.js";
-import { type ChangedMedia, changeMedia, listMedia, type MediaChange } from "../media/media.js";
+import type { Changes } from "../media/changes.js";
+import { dosText } from "../media/disk-files.js";
+import { type DiskOptions, Drives, type FileToPut, type WrittenDiskFile } from "../media/drives.js";
+import { Keeper } from "../media/keeper.js";
+import { type ChangedMedia, listMedia, type MediaChange } from "../media/media.js";
 import { MemorySearch } from "../search.js";
 import type { Settings } from "../setup/settings.js";
 import type { StartedEmulator } from "../setup/start.js";
@@ -17,7 +19,7 @@ import { Programs } from "./programs.js";
 import { type Startup, type StartupOptions, startUp } from "./startup.js";
 
 /** How an emulator was started from here. */
-export type Launch = Pick<StartedEmulator, "profile" | "configMode" | "scratchFolder"> & { window: boolean };
+export type Launch = Pick<StartedEmulator, "profile" | "configMode"> & { window: boolean };
 
 export interface LocalInfo {
   version: string | undefined;
@@ -34,6 +36,9 @@ export interface LocalInfo {
   bench_id: string | undefined;
 }
 
+const GOES_ON_WITH_COPIES =
+  "openMSX still has private copies of the disks. What it writes to them from now on is kept at the next attach, or at a boot after it has ended.";
+
 /** One openMSX, started from here or attached to, with its debugger. */
 export class LocalSession {
   readonly machine: EmulatedMachine;
@@ -41,6 +46,9 @@ export class LocalSession {
   readonly breakpoints: Breakpoints;
   readonly programs: Programs;
   readonly search: MemorySearch;
+  readonly drives: Drives;
+  /** The real path of a program that is not a cartridge: a file that was loaded, or the first disk. */
+  loadedProgram: string | undefined;
   /** Set while the machine is one half of a paired bench. */
   benchId: string | undefined;
 
@@ -48,12 +56,14 @@ export class LocalSession {
     readonly link: Link,
     readonly settings: Settings,
     readonly symbols: SymbolTable,
+    readonly keeper: Keeper,
     private readonly launch: Launch | undefined,
   ) {
     this.machine = new EmulatedMachine(link, launch?.window === false);
-    this.execution = new Execution(link, this.machine, symbols);
+    this.execution = new Execution(link, this.machine, symbols, keeper);
     this.breakpoints = new Breakpoints(link, this.machine, symbols);
     this.programs = new Programs(this);
+    this.drives = new Drives(link.emulator, settings, keeper);
     this.search = new MemorySearch(this.machine);
   }
 
@@ -63,7 +73,8 @@ export class LocalSession {
     symbols: SymbolTable,
     launch?: Launch,
   ): Promise<LocalSession> {
-    return new LocalSession(await Link.open(emulator), settings, symbols, launch);
+    const link = await Link.open(emulator);
+    return new LocalSession(link, settings, symbols, await Keeper.open(link, settings), launch);
   }
 
   async info(): Promise<LocalInfo> {
@@ -71,7 +82,7 @@ export class LocalSession {
     const [identity, basic, media] = await Promise.all([
       this.link.call("identity").then(parseTclDict),
       this.machine.hasBasic(),
-      listMedia(emulator),
+      this.drives.list(),
     ]);
     return {
       version: identity.get("version"),
@@ -102,8 +113,24 @@ export class LocalSession {
     return startUp(this.link, this.machine, this.execution, options);
   }
 
-  changeMedia(change: MediaChange): Promise<ChangedMedia> {
-    return changeMedia(this.link.emulator, change);
+  async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes> {
+    const changed = await this.drives.change(change);
+    this.loadedProgram ??= await this.drives.firstOwner(/^disk/);
+    return changed;
+  }
+
+  /** Whose states these are. Undefined for a machine with nothing of the user's in it. */
+  async program(): Promise<string | undefined> {
+    return (
+      (await this.drives.firstOwner(/^cart/)) ??
+      this.loadedProgram ??
+      this.drives.firstOwner(/^(disk|cassette)/)
+    );
+  }
+
+  /** Stands in for the program of such a machine. */
+  async bareProgram(): Promise<string> {
+    return `${(await this.info()).machine} in ${this.settings.userRoot}`;
   }
 
   /** The first cartridge slot that holds no extension. */
@@ -115,25 +142,29 @@ export class LocalSession {
     return free?.[0] ?? "carta";
   }
 
-  putFile(file: Omit<DiskFile, "scratchFolder">): Promise<WrittenDiskFile> {
-    // A blank disk that is made for an attached emulator has to outlive this server.
-    const scratchFolder = this.launch?.scratchFolder ?? tmpdir();
-    return this.machine.frozen(() => putDiskFile(this.link.emulator, { ...file, scratchFolder }));
+  putFile(file: FileToPut): Promise<WrittenDiskFile> {
+    return this.machine.frozen(() => this.drives.put(file));
   }
 
   /** Writes a text file in the machine's character set, with DOS's line ends. */
-  async putText(file: Omit<DiskFile, "data" | "scratchFolder">, content: string): Promise<WrittenDiskFile> {
+  async putText(file: Omit<FileToPut, "data">, content: string): Promise<WrittenDiskFile> {
     const charset = await this.machine.charset();
     return this.putFile({ ...file, data: dosText(content, (line) => encodeText(line, charset)) });
   }
 
   /** Ends an emulator that was started from here. One that was attached to is left as it was found. */
-  async close(): Promise<void> {
+  async close(): Promise<Changes> {
     const { emulator } = this.link;
-    try {
-      if (!emulator.owned) await this.link.callWithin({ timeoutMs: 2000 }, "give_back");
-    } finally {
+    let problem: string | undefined;
+    const changes = await this.keeper.close(async () => {
+      if (!emulator.owned) {
+        await this.link.callWithin({ timeoutMs: 2000 }, "give_back").catch((error: unknown) => {
+          problem = `openMSX could not be put back as it was found. ${messageOf(error)}`;
+        });
+      }
       await emulator.close();
-    }
+    });
+    const goesOn = !emulator.owned && this.keeper.hasDisks && GOES_ON_WITH_COPIES;
+    return { ...changes, note: joinNotes(problem, changes.note, goesOn) };
   }
 }

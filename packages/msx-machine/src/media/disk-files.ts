@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
-import { readdir, readFile, realpath, rm, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { badArgument, RetroError, readUserFile, throwIfCancelled, writeFileAtomic } from "@retro/core";
 import { type OpenMsx, tcl } from "@retro/openmsx-ctl";
 import { forgetCachedSectors } from "./dos-cache.js";
 import { readImageFile, writeImageFile } from "./fat-image.js";
-import { findDevice, inspectMedia, type Medium } from "./media.js";
+import { findDevice, insertDisk, inspectMedia, type Medium } from "./media.js";
+import { realPathOf } from "./origin.js";
 
 export interface DiskFile {
   /** An 8.3 name, in any letter case. */
@@ -15,17 +15,14 @@ export interface DiskFile {
   device?: string | undefined;
   /** A host image or folder instead of a drive. A missing `.dsk` is created, formatted to 720 KB. */
   image?: string | undefined;
+  /** An empty folder. */
   scratchFolder: string;
   signal?: AbortSignal | undefined;
 }
 
-export interface WrittenDiskFile {
-  name: string;
-  bytes: number;
-  device?: string;
-  /** The image or folder that now has the file. */
+export interface Drive extends Medium {
+  device: string;
   path: string;
-  replaced: boolean;
 }
 
 const END_OF_TEXT = 0x1a;
@@ -51,22 +48,6 @@ export function dosName(text: string): string {
     throw new RetroError("bad-path", "caller", `MSX-DOS takes ${name} for a device. Choose another name.`);
   }
   return name;
-}
-
-/** Runs `use` on the path of a scratch image that `command` makes. */
-async function withScratchImage<T>(
-  emulator: OpenMsx,
-  { scratchFolder, signal }: DiskFile,
-  command: (path: string) => string,
-  use: (path: string) => Promise<T>,
-): Promise<T> {
-  const path = join(scratchFolder, `${randomUUID()}.dsk`);
-  try {
-    await emulator.command(command(path), { signal });
-    return await use(path);
-  } finally {
-    await rm(path, { force: true });
-  }
 }
 
 /** `check` may refuse the result, and then the folder is put back as it was. */
@@ -96,9 +77,19 @@ function writeProtected(path: string): RetroError {
   return new RetroError("write-protected", "caller", `${path} is write-protected. Use a writable copy.`);
 }
 
-async function writeOnHost(emulator: OpenMsx, path: string, file: DiskFile): Promise<boolean> {
+export async function checkWritable(path: string): Promise<void> {
   const info = await stat(path).catch(() => undefined);
   if (info && !(info.mode & 0o222)) throw writeProtected(path);
+}
+
+/** Writes to a host image or folder, and returns whether a file was replaced. A missing image starts as `blank`. */
+export async function putOnHost(
+  path: string,
+  file: DiskFile,
+  blank: () => Promise<Buffer>,
+): Promise<boolean> {
+  await checkWritable(path);
+  const info = await stat(path).catch(() => undefined);
   if (info)
     return info.isDirectory() ? writeFolderFile(path, file) : writeImageFile(path, file.name, file.data);
   if (!/\.dsk$/i.test(path)) {
@@ -108,103 +99,91 @@ async function writeOnHost(emulator: OpenMsx, path: string, file: DiskFile): Pro
       `${path} does not exist. Name a .dsk file to have it created.`,
     );
   }
-  const create = (blank: string): string => tcl`diskmanipulator create ${blank} 720`;
-  return withScratchImage(emulator, file, create, async (blank) => {
-    await writeImageFile(blank, file.name, file.data);
-    await writeFileAtomic(path, await readFile(blank));
-    return false;
-  });
+  const scratch = join(file.scratchFolder, "new.dsk");
+  await writeFile(scratch, await blank());
+  await writeImageFile(scratch, file.name, file.data);
+  await writeFileAtomic(path, { copyOf: scratch });
+  return false;
 }
 
 /** Inserting the disk again flushes openMSX's buffers and raises the drive's disk-changed signal. */
 async function writeFloppy(
   emulator: OpenMsx,
-  device: string,
-  path: string,
+  { device, path }: Drive,
   file: DiskFile,
+  patch?: string,
 ): Promise<boolean> {
-  const reinsert = (): Promise<string> => emulator.command(tcl`${device} insert ${path}`);
+  const reinsert = (): Promise<string> => insertDisk(emulator, device, path, patch);
   const checkFits = async (): Promise<void> => {
     await reinsert();
-    const save = (copy: string): string => tcl`diskmanipulator savedsk ${device} ${copy}`;
-    const seen = await withScratchImage(emulator, file, save, (copy) => readImageFile(copy, file.name));
-    if (seen?.equals(file.data)) return;
+    const copy = join(file.scratchFolder, "seen.dsk");
+    await emulator.command(tcl`diskmanipulator savedsk ${device} ${copy}`);
+    if ((await readImageFile(copy, file.name))?.equals(file.data)) return;
     const message = `${file.name} does not fit: the MSX sees only 720 KB and 112 names of ${path}.`;
     throw new RetroError("disk-full", "caller", `${message} Nothing was changed.`);
   };
   await reinsert();
   try {
+    // Only an attached openMSX, or raw Tcl, has a folder itself in a drive.
     const isFolder = (await stat(path)).isDirectory();
-    return await (isFolder ? writeFolderFile(path, file, checkFits) : writeOnHost(emulator, path, file));
+    return await (isFolder
+      ? writeFolderFile(path, file, checkFits)
+      : writeImageFile(path, file.name, file.data));
   } finally {
     await reinsert();
   }
 }
 
 /** A hard disk cannot be inserted again while the power is on, but reading from it also turns its buffer over. */
-async function writeHardDisk(
-  emulator: OpenMsx,
-  device: string,
-  path: string,
-  file: DiskFile,
-): Promise<boolean> {
+async function writeHardDisk(emulator: OpenMsx, { device, path }: Drive, file: DiskFile): Promise<boolean> {
   const turnOver = tcl`catch {diskmanipulator dir ${device}}; catch {diskmanipulator dir ${`${device}1`}}`;
   await emulator.command(turnOver);
-  const replaced = await writeOnHost(emulator, path, file);
+  const replaced = await writeImageFile(path, file.name, file.data);
   await emulator.command(turnOver);
   return replaced;
 }
 
-async function writeDrive(
+/** Writes to the disk in a drive, which the MSX must not use meanwhile. Returns whether a file was replaced. */
+export async function putInDrive(
   emulator: OpenMsx,
-  device: string,
-  medium: Medium,
+  drive: Drive,
   file: DiskFile,
+  patch?: string,
 ): Promise<boolean> {
-  const { path, readOnly } = medium;
-  if (!path || !(await stat(path).catch(() => undefined))) {
-    throw new RetroError("no-disk", "caller", `${device} holds no image or folder. Insert one first.`);
-  }
-  if (readOnly) throw writeProtected(path);
+  if (drive.readOnly) throw writeProtected(`The disk in ${drive.device}`);
+  await checkWritable(drive.path);
+  // From here on a cancellation must not skip the clean-up.
   throwIfCancelled(file.signal);
-  // The MSX must not use the disk meanwhile. From here on a cancellation must not skip the clean-up.
-  const wasPaused = await emulator.command("lindex [list $pause [set pause on]] 0");
-  try {
-    await forgetCachedSectors(emulator);
-    return await (device.startsWith("hd") ? writeHardDisk : writeFloppy)(emulator, device, path, file);
-  } finally {
-    await emulator.command(tcl`set pause ${wasPaused}`);
-  }
+  await forgetCachedSectors(emulator);
+  return drive.device.startsWith("hd")
+    ? writeHardDisk(emulator, drive, file)
+    : writeFloppy(emulator, drive, file, patch);
 }
 
 async function driveHolding(drives: Map<string, Medium>, image: string): Promise<string | undefined> {
-  const real = (path: string): Promise<string> => realpath(path).catch(() => path);
   for (const [device, { path }] of drives) {
-    if (path && (await real(path)) === (await real(image))) return device;
+    if (path && (await realPathOf(path)) === (await realPathOf(image))) return device;
   }
   return undefined;
 }
 
-/** Puts a file in the root directory of a disk, replacing one of the same name, and reads it back. */
-export async function putDiskFile(emulator: OpenMsx, options: DiskFile): Promise<WrittenDiskFile> {
-  const file = { ...options, name: dosName(options.name) };
-  const written = { name: file.name, bytes: file.data.length };
-  if (file.device && file.image) throw badArgument("Give a device or an image, not both.");
-  const media = await inspectMedia(emulator, file.signal);
+/** The drive that a file is meant for. Undefined for an `image` that is in none. */
+export async function findDrive(
+  emulator: OpenMsx,
+  { device: named, image, signal }: Pick<DiskFile, "device" | "image" | "signal">,
+): Promise<Drive | undefined> {
+  if (named && image) throw badArgument("Give a device or an image, not both.");
+  const media = await inspectMedia(emulator, signal);
   const drives = new Map([...media].filter(([device]) => /^(disk|hd)/.test(device)));
-
-  const image = file.image && resolve(file.image);
-  const wanted = image
-    ? await driveHolding(drives, image)
-    : (file.device ?? (drives.has("hda") ? "hda" : "diska"));
-  if (image && !wanted)
-    return { ...written, path: image, replaced: await writeOnHost(emulator, image, file) };
+  const wanted = image ? await driveHolding(drives, image) : (named ?? (drives.has("hda") ? "hda" : "diska"));
+  if (!wanted) return undefined;
   if (drives.size === 0) {
     const advice = "Name an image or folder to write to, or boot the disk or dos profile.";
     throw new RetroError("no-such-device", "caller", `This machine has no disk drive. ${advice}`);
   }
-  const [device, medium] = findDevice(media, wanted ?? "");
+  const [device, { path, readOnly }] = findDevice(media, wanted);
   if (!drives.has(device)) throw badArgument(`${device} is not a disk drive.`);
-  const replaced = await writeDrive(emulator, device, medium, file);
-  return { ...written, device, path: medium.path ?? "", replaced };
+  if (!path || !(await stat(path).catch(() => undefined)))
+    throw new RetroError("no-disk", "caller", `${device} holds no image or folder. Insert one first.`);
+  return { device, path, readOnly };
 }

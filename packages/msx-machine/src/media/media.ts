@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { badArgument, hasCode, messageOf, RetroError } from "@retro/core";
+import { badArgument, hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
 import { type OpenMsx, parseTclList, tcl } from "@retro/openmsx-ctl";
 
 export interface MediaChange {
@@ -18,7 +18,15 @@ export interface ChangedMedia {
   device: string;
   path: string | null;
   mapper?: string;
-  note?: string;
+  note?: string | undefined;
+}
+
+/** The private copy that openMSX gets in place of the user's file. */
+export interface StandIn {
+  file: string;
+  /** An IPS file, for a floppy. */
+  patch?: string | undefined;
+  note?: string | undefined;
 }
 
 export interface Medium {
@@ -132,14 +140,17 @@ const MAPPER_IN_SLOT = `{slot} {
 
 const SMALLEST_MEGAROM = 0x10000;
 
-function noteOn(device: string, medium: Medium, isFolder: boolean): { note?: string } {
-  if (!medium.path) return {};
-  if (medium.readOnly && !device.startsWith("cd")) return { note: "The disk is write-protected." };
-  return isFolder ? { note: "The MSX sees up to 720 KB of this folder, and can change its files." } : {};
+/** Also raises the drive's disk-changed signal. */
+export function insertDisk(emulator: OpenMsx, device: string, file: string, patch?: string): Promise<string> {
+  return emulator.command(tcl`${device} insert ${file}` + (patch ? tcl` -ips ${patch}` : ""));
 }
 
-/** Inserts or ejects a medium, and reports what the emulator then holds. It does not reset the machine. */
-export async function changeMedia(emulator: OpenMsx, change: MediaChange): Promise<ChangedMedia> {
+/** Inserts the stand-in of a medium, or ejects, and reports what the emulator then holds. It does not reset the machine. */
+export async function changeMedia(
+  emulator: OpenMsx,
+  change: MediaChange,
+  standInFor: (path: string) => Promise<StandIn>,
+): Promise<ChangedMedia> {
   const { signal } = change;
   // An absolute path cannot be mistaken for a subcommand or an option.
   const path = change.path ? resolve(change.path) : null;
@@ -149,15 +160,18 @@ export async function changeMedia(emulator: OpenMsx, change: MediaChange): Promi
   const mapper = change.mapper && (await findMapper(emulator, change.mapper, signal));
   const mapperInSlot = (): Promise<string> =>
     emulator.command(tcl`apply ${MAPPER_IN_SLOT} ${device.replace("cart", "slot")}`, { signal });
-  const insert = (file: string, type: string | undefined): Promise<string> =>
-    emulator.command(tcl`${commandOf(device)} insert ${file}` + (type ? tcl` -romtype ${type}` : ""), {
-      signal,
-    });
+  const insert = (file: string, type: string | undefined, patch?: string): Promise<string> =>
+    patch
+      ? insertDisk(emulator, device, file, patch)
+      : emulator.command(tcl`${commandOf(device)} insert ${file}` + (type ? tcl` -romtype ${type}` : ""));
 
+  const standIn = path ? await standInFor(path) : undefined;
   const isCartridge = device.startsWith("cart");
   const oldMapper = isCartridge && old.path ? await mapperInSlot() : undefined;
   try {
-    await (path ? insert(path, mapper) : emulator.command(tcl`${commandOf(device)} eject`, { signal }));
+    await (standIn
+      ? insert(standIn.file, mapper, standIn.patch)
+      : emulator.command(tcl`${commandOf(device)} eject`, { signal }));
   } catch (cause) {
     if (!hasCode(cause, "tcl-error")) throw cause;
     // openMSX takes the old cartridge out before it finds fault with the new one.
@@ -167,15 +181,16 @@ export async function changeMedia(emulator: OpenMsx, change: MediaChange): Promi
   }
 
   const [, medium] = findDevice(await inspectMedia(emulator, signal), device);
-  if (medium.path !== path) {
+  if (medium.path !== (standIn?.file ?? null)) {
     const message = `${device} should now hold ${path ?? "nothing"}, but holds ${medium.path ?? "nothing"}.`;
     throw new RetroError("media-mismatch", "peer", message);
   }
-  if (path && isCartridge) {
+  if (standIn && isCartridge) {
     const chosen = await mapperInSlot();
-    const guessed = (!mapper || mapper === "auto") && (await stat(path)).size >= SMALLEST_MEGAROM;
+    const guessed = (!mapper || mapper === "auto") && (await stat(standIn.file)).size >= SMALLEST_MEGAROM;
     const note = `openMSX chose the mapper ${chosen}. If the program misbehaves, name its mapper in boot or media.`;
     return { device, path, mapper: chosen, ...(guessed && { note }) };
   }
-  return { device, path, ...noteOn(device, medium, path !== null && (await stat(path)).isDirectory()) };
+  const isProtected = standIn && medium.readOnly && !device.startsWith("cd");
+  return { device, path, note: joinNotes(isProtected && "The disk is write-protected.", standIn?.note) };
 }

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { expandHome, stateFolderOf } from "@retro/core";
 
 export const PROFILES = ["auto", "cbios", "basic", "disk", "dos", "msx2plus"] as const;
 export const CONFIG_MODES = ["isolated", "user", "overlay"] as const;
@@ -24,23 +25,16 @@ export interface Settings {
   dosHardDisk: string;
 }
 
-function usualStateFolder(env: NodeJS.ProcessEnv, home: string): string {
-  if (process.platform === "win32") return env.LOCALAPPDATA || join(home, "AppData", "Local");
-  if (process.platform === "darwin") return join(home, "Library", "Application Support");
-  return env.XDG_STATE_HOME || join(home, ".local", "state");
-}
-
 /** Reads the `MSX_AI_` variables. An empty one counts as unset. */
 export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
   const home = env.HOME || homedir();
   const text = (name: string): string | undefined => env[`MSX_AI_${name}`]?.trim() || undefined;
-  // MCP clients pass variables without a shell, so nothing else would expand a tilde.
   const path = (name: string, base: string): string | undefined => {
-    const value = text(name)?.replace(/^~(?=$|[\\/])/, () => home);
-    return value && resolve(base, value);
+    const value = text(name);
+    return value && resolve(base, expandHome(value, home));
   };
   const userRoot = path("USER_ROOT", ".") ?? resolve();
-  const stateFolder = path("STATE_DIR", userRoot) ?? join(usualStateFolder(env, home), "msx-mcp");
+  const stateFolder = path("STATE_DIR", userRoot) ?? stateFolderOf("msx-mcp", env);
   return {
     env,
     stateFolder,

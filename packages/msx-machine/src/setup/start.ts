@@ -1,10 +1,9 @@
-import { constants } from "node:fs";
-import { chmod, copyFile, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, RetroError } from "@retro/core";
 import { findOpenMsx, type OpenMsx, startOpenMsx, tcl } from "@retro/openmsx-ctl";
-import { changeMedia, listMedia } from "../media/media.js";
+import { listMedia } from "../media/media.js";
 import { stageHardware } from "./hardware.js";
 import { type Issue, type Plan, type PlanOptions, planBoot, type ResolvedProfile } from "./plan.js";
 import type { ConfigMode, Settings } from "./settings.js";
@@ -38,7 +37,7 @@ function noDisplay(reason: string): RetroError {
   return new RetroError("no-display", "host", `openMSX cannot open a window: ${reason}. ${advice}`);
 }
 
-/** openMSX writes settings, caches and SRAM into its home, so each instance gets a disposable one. */
+/** openMSX writes settings and caches into its home, so each instance gets a disposable one. */
 async function makeHome(env: NodeJS.ProcessEnv): Promise<string> {
   return mkdtemp(join(env.TMPDIR || tmpdir(), "retro-msx-")).catch((cause: unknown) => {
     throw new RetroError("start-failed", "host", `Could not make a temporary folder: ${messageOf(cause)}`, {
@@ -100,27 +99,7 @@ async function plugIn(emulator: OpenMsx, name: string, signal: AbortSignal | und
   await emulator.command(tcl`${command} ${name}`, { signal });
 }
 
-/** Gives the disk and dos profiles something to write on, and says that it will not be kept. */
-async function insertWorkDisk(
-  { emulator, profile, scratchFolder }: StartedEmulator,
-  settings: Settings,
-  signal: AbortSignal | undefined,
-): Promise<string[]> {
-  if (profile === "dos") {
-    const path = join(scratchFolder, "hard-disk.dsk");
-    await copyFile(settings.dosHardDisk, path, constants.COPYFILE_FICLONE);
-    await chmod(path, 0o600);
-    await changeMedia(emulator, { device: "hda", path, signal });
-    return [`The hard disk is a copy of ${settings.dosHardDisk}: what is written to it is lost at shutdown.`];
-  }
-  if (profile !== "disk") return [];
-  const path = join(scratchFolder, "blank.dsk");
-  await emulator.command(tcl`diskmanipulator create ${path} 720`, { signal });
-  await changeMedia(emulator, { device: "diska", path, signal });
-  return ["The blank disk that drive A starts with is lost at shutdown. Insert your own to keep files."];
-}
-
-/** Starts openMSX with a profile's machine, extensions and work disk in place. */
+/** Starts openMSX with a profile's machine and extensions in place. */
 export async function startEmulator(
   settings: Settings,
   options: StartOptions = {},
@@ -162,17 +141,7 @@ export async function startEmulator(
 
     const { profile, configMode, machine } = plan;
     const warnings = plan.issues.map(describe);
-    const started = {
-      emulator,
-      profile,
-      configMode,
-      machine: machine.name,
-      extensions,
-      scratchFolder,
-      warnings,
-    };
-    warnings.push(...(await insertWorkDisk(started, settings, signal)));
-    return started;
+    return { emulator, profile, configMode, machine: machine.name, extensions, scratchFolder, warnings };
   } catch (error) {
     await emulator?.close();
     await rm(scratchFolder, { recursive: true, force: true });

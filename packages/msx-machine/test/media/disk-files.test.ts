@@ -5,29 +5,25 @@ import { tcl } from "@retro/openmsx-ctl";
 import { hasTool, SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { type DiskFile, dosText, putDiskFile, type WrittenDiskFile } from "../../src/media/disk-files.js";
+import type { LocalSession } from "../../src/local/session.js";
+import { dosText } from "../../src/media/disk-files.js";
+import type { FileToPut, WrittenDiskFile } from "../../src/media/drives.js";
 import { readImageFile, writeImageFile } from "../../src/media/fat-image.js";
-import { changeMedia } from "../../src/media/media.js";
-import type { StartedEmulator } from "../../src/setup/start.js";
 import { hasOpenMsx, newDiskUser, newUser, put, sha1 } from "../setup/bench.js";
 
 const hasMtools = hasTool("mcopy", "mtools");
 const mtool = (name: string, image: string, ...args: string[]): Buffer =>
   execFileSync(name, ["-i", image, ...args], { env: { ...process.env, MTOOLS_SKIP_CHECK: "1" } });
 
-function writer({ emulator, scratchFolder }: StartedEmulator) {
-  return (name: string, data: string | Buffer, where: Partial<DiskFile> = {}): Promise<WrittenDiskFile> =>
-    putDiskFile(emulator, { name, data: Buffer.from(data), scratchFolder, ...where });
+function writer(session: LocalSession) {
+  return (name: string, data: string | Buffer, where: Partial<FileToPut> = {}): Promise<WrittenDiskFile> =>
+    session.putFile({ name, data: Buffer.from(data), ...where });
 }
 
 /** A file as openMSX's own FAT code reads it through the drive. */
-async function exported(
-  { emulator, scratchFolder }: StartedEmulator,
-  drive: string,
-  name: string,
-): Promise<string> {
-  await emulator.command(tcl`diskmanipulator export ${drive} ${scratchFolder}`);
-  return readFileSync(join(scratchFolder, name), "latin1");
+async function exported({ link, settings }: LocalSession, drive: string, name: string): Promise<string> {
+  await link.emulator.command(tcl`diskmanipulator export ${drive} ${settings.userRoot}`);
+  return readFileSync(join(settings.userRoot, name), "latin1");
 }
 
 it.each([
@@ -72,17 +68,17 @@ describe.runIf(hasMtools)("FAT images", () => {
   });
 });
 
-describe.runIf(hasOpenMsx)("putDiskFile", () => {
+describe.runIf(hasOpenMsx)("putFile", () => {
   it("writes and replaces on drive A, and a refusal leaves the disk as it was", async () => {
-    const started = await newDiskUser().start({ profile: "disk" });
-    const write = writer(started);
+    const session = await newDiskUser().boot({ profile: "disk" });
+    const write = writer(session);
     const { path, ...first } = await write("hello.bas", "one");
     expect(first).toEqual({ name: "HELLO.BAS", bytes: 3, device: "diska", replaced: false });
     expect(await write("Hello.Bas", "second", { image: path })).toMatchObject({
       device: "diska",
       replaced: true,
     });
-    expect(await exported(started, "diska", "hello.bas")).toBe("second");
+    expect(await exported(session, "diska", "hello.bas")).toBe("second");
     // Replacing may use the room of the file that it replaces.
     for (const fill of "ab") await write("BIG", Buffer.alloc(600_000, fill));
 
@@ -95,33 +91,33 @@ describe.runIf(hasOpenMsx)("putDiskFile", () => {
     chmodSync(path, 0o444);
     await expect(write("HELLO.BAS", "x")).rejects.toMatchObject({ code: "write-protected" });
     expect(sha1(readFileSync(path))).toBe(before);
-    expect(await started.emulator.command("expr {!!$pause}")).toBe("0");
+    expect(await session.link.emulator.command("expr {!!$pause}")).toBe("0");
   });
 
-  it("writes to a folder in a drive only what the MSX can then see", async () => {
-    const { folder, start } = newDiskUser();
-    const started = await start({ profile: "disk" });
-    const [write, path] = [writer(started), join(folder, "disk")];
+  it("writes to a folder that openMSX itself has in a drive only what the MSX can then see", async () => {
+    const { folder, boot } = newDiskUser();
+    const session = await boot({ profile: "disk" });
+    const [write, path] = [writer(session), join(folder, "disk")];
     put(join(path, "read.me"), "old");
-    await changeMedia(started.emulator, { device: "diska", path });
+    await session.link.emulator.command(tcl`diska insert ${path}`);
     expect(await write("READ.ME", "new")).toMatchObject({ path, replaced: true });
     for (const name of ["READ.ME", "OTHER"]) {
       await expect(write(name, Buffer.alloc(800_000, 1))).rejects.toMatchObject({ code: "disk-full" });
     }
     expect(readdirSync(path)).toEqual(["read.me"]);
-    expect(await exported(started, "diska", "read.me")).toBe("new");
+    expect(await exported(session, "diska", "read.me")).toBe("new");
   });
 
   it("writes to host images and folders on a machine without a drive", async () => {
-    const { folder, start } = newUser();
-    const started = await start();
-    const [write, image] = [writer(started), join(folder, "new [1]", "work.DSK")];
+    const { folder, boot } = newUser();
+    const session = await boot();
+    const [write, image] = [writer(session), join(folder, "new [1]", "work.DSK")];
     await expect(write("A", "x")).rejects.toMatchObject({ code: "no-such-device" });
     await expect(write("A", Buffer.alloc(800_000), { image })).rejects.toMatchObject({ code: "disk-full" });
     expect(existsSync(image)).toBe(false);
     expect(await write("a", "x", { image })).toEqual({ name: "A", bytes: 1, path: image, replaced: false });
-    await started.emulator.command(tcl`virtual_drive ${image}`);
-    expect(await exported(started, "virtual_drive", "a")).toBe("x");
+    await session.link.emulator.command(tcl`virtual_drive ${image}`);
+    expect(await exported(session, "virtual_drive", "a")).toBe("x");
     for (let count = 1; count < 112; count++) await writeImageFile(image, `F${count}`, Buffer.of());
     await expect(write("LAST", "", { image })).rejects.toThrow(/root directory/);
 
@@ -133,13 +129,13 @@ describe.runIf(hasOpenMsx)("putDiskFile", () => {
   });
 
   it("writes to the first partition of a copy of the user's hard disk", async () => {
-    const { settings, start } = newDiskUser();
+    const { settings, start, boot } = newDiskUser();
     const { emulator } = await start({ profile: "cbios" });
     await emulator.command(tcl`diskmanipulator create ${settings.dosHardDisk} 1M 1M`);
-    const started = await start({ profile: "dos" });
+    const session = await boot({ profile: "dos" });
     for (const text of ["one", "second"]) {
-      expect(await writer(started)("a.txt", text)).toMatchObject({ device: "hda" });
-      expect(await exported(started, "hda1", "a.txt")).toBe(text);
+      expect(await writer(session)("a.txt", text)).toMatchObject({ device: "hda" });
+      expect(await exported(session, "hda1", "a.txt")).toBe(text);
     }
     expect(await readImageFile(settings.dosHardDisk, "A.TXT")).toBeUndefined();
   });

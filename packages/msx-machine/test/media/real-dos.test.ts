@@ -3,7 +3,6 @@
 import { readFileSync } from "node:fs";
 import { tcl } from "@retro/openmsx-ctl";
 import { expect, it } from "vitest";
-import { putDiskFile } from "../../src/media/disk-files.js";
 import { readSettings } from "../../src/setup/settings.js";
 import { newUser, sha1 } from "../setup/bench.js";
 
@@ -20,18 +19,19 @@ it.runIf(process.env.MSX_AI_DOS_HDD)(
     const variables = Object.entries(process.env).filter(([name]) => name.startsWith("MSX_AI_"));
     const paths = { MSX_AI_OPENMSX_HOME: managedHome, MSX_AI_DOS_HDD: dosHardDisk };
     const original = sha1(readFileSync(dosHardDisk));
-    const { emulator, scratchFolder } = await newUser({ ...Object.fromEntries(variables), ...paths }).start({
+    const session = await newUser({ ...Object.fromEntries(variables), ...paths }).boot({
       profile: "dos",
     });
+    const { emulator } = session.link;
     const write = (name: string, data: string | Buffer): Promise<unknown> =>
-      putDiskFile(emulator, { name, data: Buffer.from(data), scratchFolder });
+      session.putFile({ name, data: Buffer.from(data) });
     const shows = (pattern: RegExp): Promise<void> =>
       expect.poll(() => emulator.command("get_screen").catch(() => "")).toMatch(pattern);
     const enter = async (line: string, pattern: RegExp): Promise<void> => {
       await emulator.command(tcl`type_via_keybuf ${`${line}\r`}`);
       await shows(pattern);
     };
-    await emulator.command("set power on; set throttle off");
+    await emulator.command("set throttle off");
     await shows(/A:?\\?>\s*$/);
 
     for (const word of ["alpha", "beta", "gamma"]) {

@@ -3,6 +3,9 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { dirname, join } from "node:path";
 import { hasTool, temporaryFolder } from "@retro/test-kit";
 import { onTestFinished } from "vitest";
+import { Desk } from "../../src/desk.js";
+import type { BootOptions } from "../../src/local/channel.js";
+import type { LocalSession } from "../../src/local/session.js";
 import { readSettings, type Settings } from "../../src/setup/settings.js";
 import { type StartedEmulator, type StartOptions, startEmulator } from "../../src/setup/start.js";
 
@@ -51,6 +54,7 @@ export interface Bench {
   folder: string;
   settings: Settings;
   start(options?: StartOptions): Promise<StartedEmulator>;
+  boot(options?: BootOptions): Promise<LocalSession>;
 }
 
 /** A user with an empty home of their own. The variables are theirs too: none is inherited. */
@@ -66,7 +70,13 @@ export function newUser(variables: NodeJS.ProcessEnv = {}): Bench {
     onTestFinished(() => started.emulator.close());
     return started;
   };
-  return { folder, settings, start };
+  const boot = async (options?: BootOptions): Promise<LocalSession> => {
+    const desk = new Desk(settings);
+    onTestFinished(() => desk.close());
+    await desk.local.boot(options);
+    return desk.local.use(async (session) => session);
+  };
+  return { folder, settings, start, boot };
 }
 
 /** A user whose disk and dos profiles are C-BIOS with disk controllers that have no ROM. */

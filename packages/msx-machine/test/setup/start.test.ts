@@ -53,12 +53,11 @@ describe.runIf(hasOpenMsx)("startEmulator", () => {
     },
   );
 
-  it("takes names in any case, keeps carta free, and gives the disk profile a blank disk", async () => {
+  it("takes names in any case, and keeps carta free", async () => {
     const options = { profile: "disk", machine: "c-bios_msx1", extensions: ["DebugDevice"] } as const;
-    const { emulator, scratchFolder, ...started } = await newDiskUser().start(options);
+    const { emulator, ...started } = await newDiskUser().start(options);
     expect(started).toMatchObject({ machine: "C-BIOS_MSX1", extensions: ["floppy", "debugdevice"] });
-    const diska = join(scratchFolder, "blank.dsk");
-    expect(await listMedia(emulator)).toMatchObject({ carta: null, cartb: "floppy", diska });
+    expect(await listMedia(emulator)).toMatchObject({ carta: null, cartb: "floppy", diska: null });
   });
 
   it("leaves nothing behind when openMSX refuses the hardware", async () => {

@@ -1,5 +1,6 @@
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import type { Desk } from "@retro/msx-machine";
+import { changes } from "./media.js";
 import {
   ACTS,
   flag,
@@ -41,7 +42,7 @@ export function benchTools(desk: Desk): Tool[] {
         debug: flag,
         timeout,
       },
-      output: { ...status, reconnected: flag, warnings: z.array(z.string()).optional() },
+      output: { ...status, ...changes, reconnected: flag, warnings: z.array(z.string()).optional() },
       queue,
       async run({ cartridge, timeout, ...options }, { signal }) {
         const timeoutMs = milliseconds(timeout);
@@ -71,9 +72,10 @@ export function benchTools(desk: Desk): Tool[] {
       group,
       hints: OVERWRITES,
       input: {},
-      output: { ended: z.boolean() },
+      output: { ended: z.boolean(), ...changes },
       queue,
-      run: async () => ({ ended: await bench.shutdown() }),
+      endsWaits: true,
+      run: () => bench.shutdown(),
     }),
   ];
 }

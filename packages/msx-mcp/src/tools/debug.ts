@@ -99,29 +99,6 @@ export function debugTools(desk: Desk): Tool[] {
         }),
     }),
     defineTool({
-      name: "msx_local_state",
-      title: "Saved states",
-      description:
-        "Save, load or list whole-machine states. They outlive the server. A load keeps breakpoints, and leaves the CPU running or stopped as it was.",
-      group,
-      hints: ACTS,
-      input: { action: z.enum(["save", "load", "list"]), name: z.string().default("quicksave") },
-      output: {
-        name: text,
-        path: text,
-        states: z.array(object).optional(),
-        ...z.object(stopReport).partial().shape,
-      },
-      queue,
-      async run({ action, name }) {
-        if (action === "list") return { states: await local.states.list() };
-        return local.use(async ({ link, execution }) => ({
-          ...(await local.states[action](link, name)),
-          ...(await execution.tell()).report(),
-        }));
-      },
-    }),
-    defineTool({
       name: "msx_local_input",
       title: "Hold keys or a joystick",
       description:

@@ -1,6 +1,7 @@
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import { CONFIG_MODES, type Desk, diagnose, PROFILES, readScreen } from "@retro/msx-machine";
 import { driveLocal } from "../route.js";
+import { changes, diskOptions } from "./media.js";
 import {
   ACTS,
   aftermath,
@@ -41,7 +42,7 @@ const status = {
   basic: flag,
   media: object.optional(),
   bench_id: text,
-  note: text,
+  ...changes,
 };
 const startup = { reached: z.string(), warnings: z.array(z.string()).optional(), ...aftermath };
 
@@ -85,7 +86,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       name: "msx_local_boot",
       title: "Boot an emulated MSX",
       description:
-        "Start openMSX, replacing any current one. Returns once the machine has booted and the cartridge runs. Profile auto has BASIC if the user has its ROMs, and is C-BIOS otherwise.",
+        "Start openMSX, replacing any current one. Returns once the machine has booted and the cartridge runs. Profile auto has BASIC if the user has its ROMs, and is C-BIOS otherwise. It runs on private copies of the media; what it writes is kept.",
       group,
       hints: ACTS,
       input: {
@@ -97,17 +98,23 @@ export function emulatorTools(desk: Desk): Tool[] {
         cartridge: path.optional(),
         mapper: text.describe("Default: openMSX's guess"),
         disk: path.optional().describe("An image or a folder"),
+        ...diskOptions,
         stop_on_entry,
       },
       output: { ...status, ...startup },
       queue,
-      async run({ config_mode, stop_on_entry, cartridge, disk, ...options }, { signal }) {
+      async run(
+        { config_mode, stop_on_entry, cartridge, disk, write_back, restore_changes, ...options },
+        { signal },
+      ) {
         const booted = await local.boot({
           ...options,
           configMode: config_mode,
           stopOnEntry: stop_on_entry,
           cartridge: userPath(desk, cartridge),
           disk: userPath(desk, disk),
+          writeBack: write_back,
+          restoreChanges: restore_changes,
           signal,
         });
         return { ...(await local.status()), ...booted, ...(await lookAround()) };
@@ -124,8 +131,8 @@ export function emulatorTools(desk: Desk): Tool[] {
       output: status,
       queue,
       async run({ socket_path }, { signal }) {
-        await local.attach({ socketPath: userPath(desk, socket_path), signal });
-        return local.status();
+        const left = await local.attach({ socketPath: userPath(desk, socket_path), signal });
+        return { ...(await local.status()), ...left };
       },
     }),
     defineTool({
@@ -160,7 +167,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       group,
       hints: OVERWRITES,
       input: {},
-      output: { ended: z.boolean(), detached: flag, note: text },
+      output: { ended: z.boolean(), detached: flag, ...changes },
       queue,
       endsWaits: true,
       run: () => local.shutdown(),

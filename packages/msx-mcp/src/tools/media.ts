@@ -1,8 +1,16 @@
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import type { Desk } from "@retro/msx-machine";
-import { OVERWRITES, path, text, userPath } from "./shared.js";
+import { flag, OVERWRITES, path, text, userPath } from "./shared.js";
 
 const [group, queue] = ["local", "local"];
+
+export const diskOptions = {
+  write_back: flag.describe("Write what the MSX changes on a disk to the original"),
+  restore_changes: flag.describe("Go on from the disk's last kept changes"),
+};
+const names = z.array(z.string()).optional();
+/** What became of the guest's writes. */
+export const changes = { changed_files: names, kept_in: text, written_back: names, note: text };
 
 export function mediaTools(desk: Desk): Tool[] {
   return [
@@ -10,23 +18,32 @@ export function mediaTools(desk: Desk): Tool[] {
       name: "msx_local_media",
       title: "Insert or eject a medium",
       description:
-        "Insert a cartridge, disk image, folder or tape, or eject without a path. A cartridge starts at the next reset.",
+        "Insert a private copy of a cartridge, disk image, folder or tape, or eject without a path. A cartridge starts at the next reset.",
       group,
       hints: OVERWRITES,
       input: {
         device: z.string().describe("carta, cartb, diska, diskb, cassette…"),
         path: path.optional(),
         mapper: text,
+        ...diskOptions,
       },
-      output: { device: z.string(), path: z.string().nullable(), mapper: text, note: text },
+      output: { device: z.string(), path: z.string().nullable(), mapper: text, ...changes },
       queue,
-      run: ({ path, ...change }, { signal }) =>
-        desk.local.use((session) => session.changeMedia({ ...change, path: userPath(desk, path), signal })),
+      run: ({ path, write_back, restore_changes, ...change }, { signal }) =>
+        desk.local.use((session) =>
+          session.changeMedia({
+            ...change,
+            path: userPath(desk, path),
+            writeBack: write_back,
+            restoreChanges: restore_changes,
+            signal,
+          }),
+        ),
     }),
     defineTool({
       name: "msx_local_disk_put_text",
       title: "Put a text file on a disk",
-      description: "Write a text file to drive A, replacing one of that name.",
+      description: "Write a text file to drive A's private copy, replacing one of that name.",
       group,
       hints: OVERWRITES,
       input: {
@@ -35,7 +52,7 @@ export function mediaTools(desk: Desk): Tool[] {
         device: text,
         image: path
           .optional()
-          .describe("A host image or folder instead of a drive. A missing .dsk is created"),
+          .describe("A host image or folder to write to, and its copy in a drive. A missing .dsk is created"),
       },
       output: { name: z.string(), bytes: z.int(), device: text, path: z.string(), replaced: z.boolean() },
       queue,

@@ -24,7 +24,8 @@ export class RealDos implements DosMachine {
 
   static async start(driver: Driver, files: Files): Promise<RealDos> {
     const device = HARDWARE[driver];
-    const { emulator, scratchFolder } = await startEmulator(readSettings(), { profile: "dos" });
+    const settings = readSettings();
+    const { emulator, scratchFolder } = await startEmulator(settings, { profile: "dos" });
     try {
       if (device.extension) await addExtension(emulator, scratchFolder, device.extension);
       if (device.cartridge) await emulator.command(tcl`carta ${device.cartridge}`);
@@ -36,6 +37,7 @@ export class RealDos implements DosMachine {
         await writeFile(join(folder, name), data);
       }
       const image = join(scratchFolder, "hard-disk.dsk");
+      await writeFile(image, await readFile(settings.dosHardDisk));
       const volume = `${image}@@${(await readFile(image)).readUInt32LE(FIRST_PARTITION) * SECTOR}`;
       execFileSync("mcopy", ["-so", "-i", volume, ...(await readdir(folder)), "::"], { cwd: folder });
       await emulator.command(tcl`hda ${image}; set power on`);

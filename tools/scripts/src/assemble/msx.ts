@@ -16,7 +16,7 @@ interface Target {
 }
 
 const TARGETS: Target[] = [
-  ...["MAZE.ROM", "EDITOR.ROM", "BALL.ROM", "BASIC.COM"].map((name) => ({
+  ...["MAZE.ROM", "EDITOR.ROM", "BALL.ROM", "SAVER.ROM", "BASIC.COM"].map((name) => ({
     source: `${PROGRAMS}/msx/${name.slice(0, -4).toLowerCase()}.asm`,
     binary: `${PROGRAMS}/bin/${name}`,
     labels: true,
