@@ -4,6 +4,7 @@ import { buildOptions } from "../../tsup.base.js";
 const pages = [
   "dosbox-mcp",
   "dosbox-reversing",
+  "dosbox-states",
   "dosbox-example",
   "dosbox-expressions",
   "dosbox-moving",

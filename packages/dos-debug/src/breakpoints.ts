@@ -38,6 +38,8 @@ export interface BreakpointInfo {
 interface Breakpoint {
   point: Point;
   info: BreakpointInfo;
+  /** The moments at which it has stopped the CPU. */
+  stops: number[];
 }
 
 /** The user's breakpoints and watchpoints, kept in step with the back end's. */
@@ -67,9 +69,9 @@ export class Breakpoints {
   /** Without an id, all of them. */
   list(id?: number): Promise<BreakpointInfo[]> {
     return Promise.all(
-      this.#select(id).map(async ({ info }) => ({
+      this.#select(id).map(async ({ info, stops }) => ({
         ...info,
-        hits: info.log ? await this.traces.hits(info.id) : info.hits,
+        hits: info.log ? await this.traces.hits(info.id) : stops.length,
       })),
     );
   }
@@ -101,6 +103,7 @@ export class Breakpoints {
       const image = formatImageOffset(place.linear, this.backend.program);
       added = {
         point,
+        stops: [],
         info: {
           ...common,
           kind,
@@ -117,7 +120,7 @@ export class Breakpoints {
         );
       const number = parseInterrupt(interrupt);
       const point: Point = { kind: "interrupt", address: number, length: 1, condition, log };
-      added = { point, info: { ...common, kind: "interrupt", interrupt: `0x${hex(number, 2)}` } };
+      added = { point, stops: [], info: { ...common, kind: "interrupt", interrupt: `0x${hex(number, 2)}` } };
     } else throw badArgument("Give either an address or an interrupt.");
 
     await this.#changes.run(() => this.#arm([...this.#all, added], this.#until));
@@ -152,17 +155,24 @@ export class Breakpoints {
     let note: string | undefined;
     const accessed = halt.reason === "watchpoint" ? halt.address : undefined;
     const all = await this.#changes.run(async () => this.#all);
-    for (const { point, info } of all.filter(({ point }) => !point.log && accountsFor(point, halt, cpu))) {
+    for (const { point, info, stops } of all.filter(
+      ({ point }) => !point.log && accountsFor(point, halt, cpu),
+    )) {
       try {
         if (point.condition && (await evaluate(this.backend, cpu, point.condition, accessed)) === 0) continue;
       } catch (error) {
         if (!isEvaluationError(error)) throw error;
         note = `The condition of breakpoint ${info.id} could not be evaluated: ${error.message}`;
       }
-      info.hits++;
+      stops.push(await this.backend.moment());
       ids.push(info.id);
     }
     return { ids, note };
+  }
+
+  /** The machine has gone back to that moment. */
+  forgetHitsAfter(moment: number): void {
+    for (const breakpoint of this.#all) breakpoint.stops = breakpoint.stops.filter((stop) => stop <= moment);
   }
 
   #select(id: number | undefined): Breakpoint[] {

@@ -86,7 +86,13 @@ export class Debugger {
     this.execution = new Execution(backend, this.breakpoints, symbols, files);
     this.inspector = new Inspector(backend, this.execution, symbols, entry);
     this.coverage = new Coverage(backend, symbols, shelf.recordings);
-    this.states = new SavedStates(backend, this.execution, shelf.states);
+    this.states = new SavedStates(
+      backend,
+      this.execution,
+      this.breakpoints,
+      shelf.states,
+      this.launched?.hostPath,
+    );
     this.serial = new Serial(backend, this.execution);
     this.search = searchOf(backend, symbols);
     this.interaction = new Interaction(backend, this.execution);

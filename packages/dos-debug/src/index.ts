@@ -13,7 +13,9 @@ export type { InputOutcome, KeysRequest, MouseRequest, Outcome } from "./interac
 export type { LaunchOptions } from "./launch.js";
 export type { ListedInstruction } from "./listing.js";
 export type { MemoryMap } from "./memory-map.js";
+export { listStates, loadNamedState } from "./named-states.js";
 export type { StopReport } from "./report.js";
+export { MAX_STATE_BYTES } from "./sealed.js";
 export { SEARCH_SPACES } from "./search-spaces.js";
 export type { SerialOutcome, SerialRead, SerialSend } from "./serial.js";
 export type { TraceReport, TraceRequest } from "./traces.js";

@@ -83,7 +83,8 @@ export class Serial {
     let heardAt = performance.now();
     const isDone = async (): Promise<boolean> => {
       const running = this.#isRunning();
-      const fresh = await serial.read(port, MAX_HELD_BYTES - held.length);
+      // No more than is asked for: what stays in the machine goes back with it.
+      const fresh = await serial.read(port, Math.max(Math.min(limit, MAX_HELD_BYTES) - held.length, 0));
       if (fresh.length > 0) {
         held = Buffer.concat([held, fresh]);
         heardAt = performance.now();

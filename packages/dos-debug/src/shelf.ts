@@ -1,4 +1,5 @@
 import type { Recording } from "./backends/backend.js";
+import { namedStates } from "./named-states.js";
 
 export interface ShelvedRecording {
   /** The program, and where it was loaded. */
@@ -10,6 +11,6 @@ export interface ShelvedRecording {
 
 /** What outlasts a machine, so that two launches can be compared or one can go on from another. */
 export class Shelf {
-  readonly states = new Map<string, Buffer>();
+  readonly states = namedStates();
   readonly recordings = new Map<string, ShelvedRecording>();
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inflateRawSync } from "node:zlib";
@@ -47,7 +47,7 @@ test("version 1 states load whole, from any installation, and leave the user's o
   const at = addressesOf("DIARY.COM", await call("launch", { program }));
   const names = ["DIARY.TXT", "SOURCE.TXT", "NOTES.TXT", "PRIVATE.TXT"];
 
-  expect(await call("state_load", { name: "s", path: released("v1-exited") })).toMatchObject({
+  expect(await call("state_load", { path: released("v1-exited") })).toMatchObject({
     exit_code: 2,
     output: "ab",
   });
@@ -55,13 +55,13 @@ test("version 1 states load whole, from any installation, and leave the user's o
   expect(await call("step_back", { count: 1_000_000 })).toMatchObject({ address: at("start") });
   expect(await guestFiles(...names)).toEqual([null, "123456", "new", null]);
 
-  expect(await call("state_load", { name: "s", path: released("v1-waiting") })).toMatchObject({
+  expect(await call("state_load", { path: released("v1-waiting") })).toMatchObject({
     registers: { cs: "F000", ip: "11CD", si: "2810" },
   });
   const path = scratchFile();
   await call("state_save", { name: "again", path });
   expect(everythingIn(path)).not.toContain("as it was when the state was saved");
-  await call("state_load", { name: "s", path });
+  await call("state_load", { path });
   expect(await call("step_back", { count: 10_000 })).toMatchObject({ steps: 10_000 });
   await call("breakpoint_set", { address: at("keys"), kind: "write" });
   await call("send_keys", { text: "c", keys: ["ESC"] });
@@ -103,7 +103,7 @@ test("a state carries what the guest touched and nothing else, into another fold
   await call("launch", { program });
   const names = ["LEVEL.DAT", "OLD.DAT", "FROM.DAT", "TO.DAT", "MAPS\\A.MAP", "NEW.TXT", "PAYROLL.XLS"];
   const expected = ["level 1", null, null, "from", "edited", "new", null];
-  expect(await call("state_load", { name: "s", path })).toMatchObject({ registers });
+  expect(await call("state_load", { path })).toMatchObject({ registers });
   expect(await guestFiles(...names)).toEqual(expected);
   expect(await call("continue")).toMatchObject({ output: "A.MAP B.MAP CAFÉ.MAP " });
 
@@ -145,4 +145,30 @@ test("going back takes back trace rows and call counts", async () => {
   await call("state_load", { name: "first" });
   await call("continue", { until: at("stirred") });
   expect(await recorded()).toEqual(once);
+});
+
+test("names belong to their program, and outlive the server", async () => {
+  const env = { DOSBOX_MCP_STATE_DIR: scratchFile() };
+  const [first, second] = [await startServer(SERVER, { env }), await startServer(SERVER, { env })];
+  onTestFinished(async () => void (await Promise.all([first.close(), second.close()])));
+  expect(await first.call("state_list")).toEqual({ states: [], total: 0 });
+  expect(existsSync(env.DOSBOX_MCP_STATE_DIR)).toBe(false);
+  const [flow, diary] = ["FLOW.COM", "DIARY.COM"].map((name) => realpathSync(programCopy(name)));
+  const saved = [];
+  for (const program of [flow, diary]) {
+    await first.call("launch", { program });
+    saved.push((await first.call("step", { count: 3 })).next);
+    expect(await first.call("state_save", { name: "quick" })).toMatchObject({ states: ["quick"] });
+  }
+  await first.close();
+
+  expect(await second.call("state_list")).toMatchObject({
+    states: [diary, flow].map((program) => ({ name: "quick", program })),
+  });
+  await expect(second.call("state_load", { name: "quick" })).rejects.toThrow(/Give program/);
+  expect(await second.call("state_load", { name: "quick", program: "flow.com" })).toMatchObject({
+    next: saved[0],
+    note: `${flow} was launched for it.`,
+  });
+  expect(await second.call("state_load", { name: "quick" })).toMatchObject({ next: saved[0] });
 });

@@ -4,7 +4,7 @@ import { SERVER, useServer } from "./support/server.js";
 
 const client = useServer();
 
-test("the tools keep their names, and their list stays within 30 KB", async () => {
+test("the tools keep their names, and what a model reads of them stays within 24 KB", async () => {
   const listed = await client.mcp.listTools();
   expect(
     listed.tools
@@ -14,10 +14,11 @@ test("the tools keep their names, and their list stays within 30 KB", async () =
   ).toBe(
     "attach breakpoint_delete breakpoint_list breakpoint_set continue coverage disassemble docs_search file_get file_put " +
       "launch memory_map memory_read memory_search memory_write mouse pause quit register_write registers screen " +
-      "screenshot send_keys serial_read serial_send stack state_load state_save status step step_back step_out " +
+      "screenshot send_keys serial_read serial_send stack state_list state_load state_save status step step_back step_out " +
       "step_over symbols_load trace_read wait_for",
   );
-  expect(JSON.stringify(listed).length).toBeLessThan(30_000);
+  const read = listed.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  expect(JSON.stringify(read).length).toBeLessThan(24_000);
   const savesFiles = listed.tools.filter(({ inputSchema }) =>
     /"(local_)?path"/.test(JSON.stringify(inputSchema)),
   );

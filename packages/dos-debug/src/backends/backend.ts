@@ -134,7 +134,7 @@ export interface TracePage {
   rows: (number | null)[][];
 }
 
-/** A trace outlives its point, the program's end and the loading of a state. */
+/** A trace outlives its point and the program's end. Going back takes its later rows away. */
 export interface Traces {
   /** The cap on rows times expressions, of all traces together. */
   readonly maxValues: number;
@@ -161,11 +161,20 @@ export interface CoverageRecorder {
 }
 
 /** Both need a CPU that is stopped, or a program that has ended. Points and traces are no part of a state. */
+export interface LoadedState {
+  /** How the saved machine stood: a pause, or its end. */
+  halt: Halt;
+  /** When it was saved, as `Backend.moment` counts. */
+  moment: number;
+  /** The state's own files that are not as the launch found them, by DOS path. */
+  differing: string[];
+}
+
 export interface States {
   /** Self-contained, so that it can be stored and given to a later launch of the same program. */
   save(): Promise<Buffer>;
-  /** Returns how the saved machine stood: a pause, or its end. A foreign or damaged state is refused and changes nothing. */
-  load(state: Buffer): Promise<Halt>;
+  /** A foreign or damaged state is refused and changes nothing. */
+  load(state: Buffer): Promise<LoadedState>;
 }
 
 export interface SteppedBack {
@@ -259,6 +268,8 @@ export interface Backend extends MachineView {
   readonly stepBack?: ((count: number) => Promise<SteppedBack>) | undefined;
   readonly serial?: SerialPorts | undefined;
 
+  /** A number that grows as the machine runs, and orders what was recorded. */
+  moment(): Promise<number>;
   writeRegisters(registers: Registers): Promise<void>;
   writeMemory(address: number, data: Buffer): Promise<void>;
   /** Replaces all points, or refuses and keeps the old ones. */

@@ -16,6 +16,7 @@ import type {
   Halt,
   InputQueue,
   LoadedProgram,
+  LoadedState,
   Motion,
   Point,
   SteppedBack,
@@ -158,6 +159,10 @@ export class EmbeddedBackend implements Backend {
     };
   };
 
+  async moment(): Promise<number> {
+    return this.connection.qmp ? (await this.connection.monitor("x-query-moment")).integer("moment") : 0;
+  }
+
   async pause(): Promise<void> {
     await this.connection.gdb.halt("query");
   }
@@ -170,12 +175,14 @@ export class EmbeddedBackend implements Backend {
     return this.connection.close();
   }
 
-  async #loadState(state: Buffer): Promise<Halt> {
+  async #loadState(state: Buffer): Promise<LoadedState> {
     await stageState(this.connection, state);
     const stop = await this.#resume("vRetro.load");
     if (stop.kind === "killed" || stop.fields.get("retro") === "diverged")
       throw diverged("Loading the state");
-    return this.#haltOf(stop);
+    const files = await this.connection.monitor("x-query-state-files");
+    const differing = files.list("differing").map((file) => file.text("path"));
+    return { halt: await this.#haltOf(stop), moment: await this.moment(), differing };
   }
 
   async #resume(packet: string): Promise<StopReply> {

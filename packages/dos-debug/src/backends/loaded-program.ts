@@ -5,6 +5,12 @@ import type { LoadedProgram } from "./backend.js";
 /** From the registers at the entry point. CS tells where the image is even when DOS loaded it high. */
 export function programAtEntry({ registers }: CpuState, name: string, executable: Executable): LoadedProgram {
   const imageSegment = (registers.cs - executable.entrySegment) & 0xffff;
-  const segments = executable.segments?.map((segment) => imageSegment + segment);
-  return { name, psp: registers.ds, imageSegment, imageSize: executable.imageSize, segments };
+  return { name, psp: registers.ds, imageSegment, ...layoutOf(executable, imageSegment) };
+}
+
+export function layoutOf(
+  { imageSize, segments }: Executable,
+  imageSegment: number,
+): Pick<LoadedProgram, "imageSize" | "segments"> {
+  return { imageSize, segments: segments?.map((segment) => imageSegment + segment) };
 }

@@ -10,7 +10,7 @@ import type { Heap } from "../emulator/heap.js";
 import type { NativeStack } from "../emulator/native-stack.js";
 import { type Checkpoint, Checkpoints, type Part } from "./checkpoints.js";
 
-const BETWEEN_INSTRUCTIONS = 2 ** -10;
+export const BETWEEN_INSTRUCTIONS = 2 ** -10;
 /** Of the host's time spent running, which is also about the longest that a replay takes. */
 const CHECKPOINT_INTERVAL_MS = 400;
 

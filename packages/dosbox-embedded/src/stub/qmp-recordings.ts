@@ -1,4 +1,5 @@
 import { RetroError } from "@retro/core";
+import { BETWEEN_INSTRUCTIONS } from "../history/timeline.js";
 import type { Machine } from "../machine/machine.js";
 import { base64, type Commands, countOf } from "./qmp-commands.js";
 
@@ -43,7 +44,7 @@ export function stateCommands({ states, timeline }: Machine): Commands {
       if (offset + STATE_PART_BYTES >= outgoing.length) outgoing = Buffer.alloc(0);
       return part;
     },
-    "x-query-history": () => ({ moment: timeline.moment }),
+    "x-query-moment": () => ({ moment: timeline.moment / BETWEEN_INSTRUCTIONS }),
     "x-query-state-files": () => ({ differing: states.differingFiles().map((path) => ({ path })) }),
     "x-stage-state"(args) {
       const size = countOf(args, "size");

@@ -1,11 +1,11 @@
-import { readUserFile } from "@retro/core";
-import type { Workbench } from "@retro/dos-debug";
+import { badArgument, readUserFile } from "@retro/core";
+import { listStates, loadNamedState, MAX_STATE_BYTES, type Workbench } from "@retro/dos-debug";
 import { defineTool, destination, hostPath, type Tool, z } from "@retro/mcp-kit";
-import { extra, OVERWRITES, overwrite, path, queue, stopReport } from "./shared.js";
+import { extra, LOOKS, list, OVERWRITES, overwrite, path, queue, stopReport } from "./shared.js";
 
-const MAX_STATE_FILE = 512 * 1024 * 1024;
+const MAX_LISTED = 80;
 const common = { group: "debug", hints: OVERWRITES, queue };
-const name = z.string().min(1);
+const name = z.string().min(1).optional();
 
 export function stateTools(workbench: Workbench): Tool[] {
   return [
@@ -13,14 +13,17 @@ export function stateTools(workbench: Workbench): Tool[] {
       ...common,
       name: "state_save",
       title: "Save a state",
-      description: "Keep the whole machine and drive C under a name, and in a file if path is given.",
+      description:
+        "Keep the machine and the files that the program has touched: under a name of this program's, which outlives the server, or at path.",
       input: { name, path: path.optional(), overwrite },
-      output: { name: z.string(), bytes: z.int(), states: extra, path: extra },
+      output: { name: extra, bytes: z.int(), states: extra, path: extra, note: extra },
       run: ({ name, path, overwrite }) =>
         workbench.use(async ({ states }) => {
+          if (!name && !path) throw badArgument("Give name, path or both.");
           const file = await destination(path, overwrite);
-          const { bytes } = await states.save(name, file ? (state) => file.write(state) : undefined);
-          return { name, bytes, states: states.names, path: file?.path };
+          const saved = await states.save(name, file ? (state) => file.write(state) : undefined);
+          const names = (await states.list()).map((state) => state.name);
+          return { name, ...saved, states: names.slice(0, MAX_LISTED), path: file?.path };
         }),
     }),
     defineTool({
@@ -28,12 +31,37 @@ export function stateTools(workbench: Workbench): Tool[] {
       name: "state_load",
       title: "Load a state",
       description:
-        "Go back to a saved state, or the one at path, also after the program's end. Breakpoints and traces stay.",
-      input: { name, path: path.optional() },
+        "Go back to a saved state, or the one at path, also after the program's end. Breakpoints stay; later trace rows go.",
+      input: {
+        name,
+        path: path.optional(),
+        program: z
+          .string()
+          .min(1)
+          .optional()
+          .describe("Whose name it is, if not the loaded program's; launches it"),
+      },
       output: stopReport,
-      async run({ name, path }) {
-        const state = path ? await readUserFile(hostPath(path), MAX_STATE_FILE) : undefined;
-        return workbench.use(({ states }) => states.load(name, state));
+      async run({ name, path, program }) {
+        if (path) {
+          const state = await readUserFile(hostPath(path), MAX_STATE_BYTES);
+          return workbench.use(({ states }) => states.load(name ?? path, state));
+        }
+        if (!name) throw badArgument("Give name or path. state_list has the names.");
+        return loadNamedState(workbench, name, program?.match(/[\\/]/) ? hostPath(program) : program);
+      },
+    }),
+    defineTool({
+      name: "state_list",
+      title: "List states",
+      description: "The named states of all programs, newest first.",
+      group: "debug",
+      hints: LOOKS,
+      input: { offset: z.int().min(0).default(0) },
+      output: { states: list, total: z.int() },
+      async run({ offset }) {
+        const states = (await listStates()).sort((a, b) => b.saved_at.localeCompare(a.saved_at));
+        return { states: states.slice(offset, offset + MAX_LISTED), total: states.length };
       },
     }),
   ];

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { guestProgram, labelsOf } from "@retro/test-kit";
 import type { TestClient } from "@retro/test-kit/client";
@@ -36,7 +36,7 @@ export function reversingContract(client: TestClient, backend: string): void {
     const end = { state: "exited", exit_code: 0, output: "ready\r\n" };
     expect(await call("continue", { timeout: 40 })).toMatchObject(end);
     // A path that cannot be written loses nothing.
-    await expect(call("serial_read", { path: dirname(copy) })).rejects.toThrow(/not a regular file/);
+    await expect(call("serial_read", { path: dirname(copy) })).rejects.toThrow(/is a folder/);
     let reply = "";
     const readOn = async () => (reply += (await call("serial_read")).data_hex);
     await expect.poll(readOn).toBe(Buffer.from(bytes.map((byte) => byte ^ 0x20)).toString("hex"));
@@ -102,12 +102,60 @@ export function reversingContract(client: TestClient, backend: string): void {
 
     writeFileSync(program, readFileSync(program).fill(0x35, 1, 2));
     await launch("FLOW.COM", program);
-    await expect(call("state_load", { name: "computed" })).rejects.toThrow(/"computed".*FLOW\.COM/);
+    await expect(call("state_load", { path: program })).rejects.toThrow(/not a saved state/);
     const { psp, blocks } = await call("memory_map");
     const { address } = psp as { address: string };
     expect(blocks).toContainEqual(expect.objectContaining({ address, kind: "program", owner: address }));
     expect(await call("step")).toMatchObject({
       registers: { ax: "1235", ip: `0${labelsOf("FLOW.COM")("second").toString(16)}` },
     });
+    expect(await call("state_load", { name: "Computed" })).toMatchObject({
+      registers,
+      note: expect.stringMatching(/own FLOW\.COM, another build/),
+    });
+    await call("file_get", { dos_path: "FLOW.COM", local_path: `${path}.com` });
+    expect(readFileSync(`${path}.com`)).toEqual(readFileSync(guestProgram("FLOW.COM")));
+  });
+
+  test("a state has none of the user's other files, rolls none back, and takes back hits and serial data", async () => {
+    const program = programCopy("DIARY.COM");
+    const beside = (name: string): string => join(dirname(program), name);
+    const files = { "SOURCE.TXT": "123", "PRIVATE.TXT": "private", "NOTES.TXT": "old" };
+    for (const [name, text] of Object.entries(files)) writeFileSync(beside(name), text);
+    await launch("DIARY.COM", program);
+    await call("memory_write", { address: "stir", data_hex: "b90100c3" });
+    await call("send_keys", { text: "x" });
+    await call("continue", { until: "stirred", timeout: 40 });
+    const path = beside(".state");
+    await call("state_save", { path });
+    const { id } = await call("breakpoint_set", { address: "got_key", log: "al" });
+    await call("breakpoint_set", { address: "finish" });
+    await call("state_save", { name: "quick" });
+    for (const _ of [1, 2]) {
+      await call("state_load", { name: "quick" });
+      await call("send_keys", { text: "a", keys: ["ESC"] });
+      await call("continue", { timeout: 40 });
+    }
+    expect(await call("trace_read", { id })).toMatchObject({ rows: [[0x61], [0x1b]] });
+    expect(await call("breakpoint_list")).toMatchObject({ breakpoints: [{ hits: 2 }, { hits: 1 }] });
+    expect(await call("serial_read")).toMatchObject({ text: "xa" });
+
+    await call("quit");
+    rmSync(beside("PRIVATE.TXT"));
+    for (const name of ["SOURCE.TXT", "NOTES.TXT"]) writeFileSync(beside(name), "new");
+    await call("launch", { program, backend, write_back: true });
+    expect(await call("state_load", { path })).toMatchObject({
+      note: expect.stringContaining("own SOURCE.TXT"),
+    });
+    await expect(call("file_get", { dos_path: "PRIVATE.TXT", local_path: beside("got") })).rejects.toThrow(
+      /no file/,
+    );
+    await call("send_keys", { text: "b", keys: ["ESC"] });
+    await call("continue", { timeout: 40 });
+    await call("quit");
+    const texts = ["DIARY.TXT", "SOURCE.TXT", "NOTES.TXT"].map((name) =>
+      readFileSync(beside(name), "latin1"),
+    );
+    expect(texts).toEqual(["1x2b", "new", "new"]);
   });
 }

@@ -16,6 +16,7 @@ import { programAtEntry } from "../loaded-program.js";
 import { StubBackend } from "../stub/stub-backend.js";
 import { configuration, DRIVE_FOLDER, LAUNCHER_NAME } from "./config.js";
 import { ForkDialect } from "./dialect.js";
+import { DriveStates } from "./drive-states.js";
 import { findExecutable } from "./executable.js";
 import { Launcher } from "./launcher.js";
 import { NullModems } from "./null-modems.js";
@@ -42,11 +43,13 @@ async function start(command: string, plan: LaunchPlan, serial: NullModems): Pro
   const { program, signal } = plan;
   const folder = await mkdtemp(join(tmpdir(), "dos-debug-"));
   const drive = new StagedDrive(join(folder, DRIVE_FOLDER));
+  const driveStates = new DriveStates(join(folder, DRIVE_FOLDER), join(folder, "launched"), program.dosName);
   const launcherCopy = join(folder, DRIVE_FOLDER, LAUNCHER_NAME);
   const serialPorts = await serial.listen();
   const [gdbPort = 0, qmpPort = 0] = await freePorts(2);
   try {
     await drive.fill(program.drive);
+    await driveStates.prepare();
     await copyFile(LAUNCHER_FILE, launcherCopy);
     await writeFile(join(folder, "dosbox-x.conf"), configuration(plan, gdbPort, qmpPort, serialPorts));
   } catch (error) {
@@ -88,15 +91,11 @@ async function start(command: string, plan: LaunchPlan, serial: NullModems): Pro
     if (launcher.traps.includes(pcOf(cpu))) await launcher.onTrap(cpu);
     if (giveUp.aborted || launcher.owns(pcOf(cpu))) throw late("stop at the program's entry");
 
-    const programFile = fingerprint(await drive.read(program.dosName));
+    driveStates.pid = child.process.pid;
     let build: string | undefined;
     const identify = async () => {
       build ??= fingerprint(await readFile((await findExecutable(command)) ?? command));
-      return {
-        "build of DOSBox-X": build,
-        [`build of ${program.dosName}`]: programFile,
-        machine: plan.machine,
-      };
+      return { "build of DOSBox-X": build, machine: plan.machine };
     };
     const dialect = new ForkDialect(connection, stub, {
       program: programAtEntry(cpu, program.dosName, program),
@@ -104,7 +103,7 @@ async function start(command: string, plan: LaunchPlan, serial: NullModems): Pro
       supervisor: launcher,
       drive,
       serial,
-      states: new ForkStates({ connection, stub, launcher, drive, folder, identify }),
+      states: new ForkStates({ connection, stub, launcher, drive: driveStates, serial, folder, identify }),
       readOutput: (stream, limit) => launcher.readOutput(stream, limit),
     });
     return new StubBackend(connection, dialect);

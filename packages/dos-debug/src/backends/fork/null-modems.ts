@@ -73,6 +73,18 @@ export class NullModems implements SerialPorts {
     return all.subarray(0, limit);
   }
 
+  /** What each port has received and not handed over. */
+  get unread(): Buffer[] {
+    return this.#cables.map(({ received }) => Buffer.concat(received));
+  }
+
+  set unread(ports: Buffer[]) {
+    for (const [index, cable] of this.#cables.entries()) {
+      cable.received = ports.slice(index, index + 1);
+      cable.unread = ports[index]?.length ?? 0;
+    }
+  }
+
   async status(port: number): Promise<SerialStatus> {
     const { cable, socket } = this.#cable(port);
     return { unsent: socket.writableLength, unread: cable.unread, dropped: cable.dropped };

@@ -1,12 +1,10 @@
-import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, stat, utimes, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { RetroError, setReadOnly, writeFileAtomic } from "@retro/core";
 import { ATTRIBUTE, type DriveEntry, diskFull, MAX_DRIVE_BYTES, upperCaseName } from "@retro/dos-files";
 import type { ChangesRequest, DriveChange, GuestDrive } from "../backend.js";
+import { readUnnoticed } from "./drive-states.js";
 import { DriveWatch } from "./drive-watch.js";
-
-/** Parents come before what is in them. A folder has no data. */
-export type DriveCopy = { path: string; data: Buffer | undefined; modified: number }[];
 
 /** Drive C for DOSBox-X: a temporary copy of the host folder under 8.3 names. */
 export class StagedDrive implements GuestDrive {
@@ -33,7 +31,7 @@ export class StagedDrive implements GuestDrive {
   async read(path: string): Promise<Buffer> {
     const file = (await this.#files()).get(path);
     if (!file) throw new RetroError("not-found", "caller", `There is no file C:\\${path}.`);
-    return readFile(file);
+    return readUnnoticed(file);
   }
 
   async write(path: string, data: Buffer, modified?: Date): Promise<void> {
@@ -57,40 +55,6 @@ export class StagedDrive implements GuestDrive {
 
   onOverfull(listener: () => void): void {
     this.watch.onOverfull = listener;
-  }
-
-  async copy(): Promise<DriveCopy> {
-    const copy: DriveCopy = [];
-    for (const path of (await readdir(this.root, { recursive: true })).sort()) {
-      const place = join(this.root, path);
-      const info = await stat(place);
-      copy.push({
-        path,
-        data: info.isFile() ? await readFile(place) : undefined,
-        modified: Math.round(info.mtimeMs),
-      });
-    }
-    return copy;
-  }
-
-  /** Files are rewritten in place, since the emulator may have them open. */
-  async restore(copy: DriveCopy): Promise<void> {
-    const wanted = new Map(copy.map(({ path, data }) => [path, data]));
-    if (copy.some(({ path }) => !join(this.root, path).startsWith(this.root + sep)))
-      throw new RetroError("bad-state", "caller", "The state has a file outside drive C.");
-    for (const entry of await readdir(this.root, { recursive: true, withFileTypes: true })) {
-      const place = join(entry.parentPath, entry.name);
-      const path = relative(this.root, place);
-      const stays = wanted.has(path) && entry.isFile() === (wanted.get(path) !== undefined);
-      if (!stays) await rm(place, { recursive: true, force: true });
-    }
-    for (const { path, data, modified } of copy) {
-      const place = join(this.root, path);
-      const present = data && (await readFile(place).catch(() => undefined));
-      if (!data) await mkdir(place, { recursive: true });
-      else if (!present?.equals(data)) await setReadOnly(place, false).then(() => writeFile(place, data));
-      await utimes(place, new Date(modified), new Date(modified));
-    }
   }
 
   /** By DOS path. DOSBox-X names a new file in the letter case that the program used. */

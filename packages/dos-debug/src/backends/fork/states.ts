@@ -1,39 +1,44 @@
 import { randomBytes } from "node:crypto";
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { RetroError } from "@retro/core";
+import { upperCaseName } from "@retro/dos-files";
 import { decodeRegisters, encodeRegisters } from "@retro/x86";
 import { findCallChain } from "../../call-chain.js";
 import type { CpuState } from "../../cpu.js";
 import { isCallback } from "../../disassembly.js";
 import { unsupported } from "../../errors.js";
 import { badState, digestOf, seal, unseal } from "../../sealed.js";
-import type { Halt, States } from "../backend.js";
+import type { LoadedState, States } from "../backend.js";
 import type { Connection } from "../connection.js";
+import { wallMoment } from "../stub/trace-store.js";
+import type { DriveFile, DriveStates } from "./drive-states.js";
 import type { Launcher } from "./launcher.js";
+import type { NullModems } from "./null-modems.js";
 import { commitOpenFiles } from "./open-files.js";
-import type { DriveCopy, StagedDrive } from "./staged-drive.js";
 import { BORROWED, BORROWED_SIZE, type ForkStub, isRom } from "./stub.js";
 
-const FORMAT = "DOSBox-X with drive C 1";
+const FORMAT = { name: "DOSBox-X with drive C", version: 2 };
 /** In the emulator's working folder. The fork does not unescape paths, so it is given none of the user's. */
 const STATE_FILE = "state.sav";
 /** The borrowed bytes behind the idle loop's jump. */
 const MARK = { address: BORROWED.offset + 2, length: BORROWED_SIZE - 2 };
+const DOS_NAME = /[\w!#$%&'()@^`{}~-]{1,8}(?:\.[\w!#$%&'()@^`{}~-]{1,3})?(?=[\0\\])/g;
 const CONVENTIONAL_MEMORY = 0xa_0000;
 
 export interface ForkParts {
   connection: Connection;
   stub: ForkStub;
   launcher: Launcher;
-  drive: StagedDrive;
+  drive: DriveStates;
+  serial: NullModems;
   folder: string;
   /** What must be the same where a state is loaded, each under the words that a refusal uses. */
   identify(): Promise<Record<string, string>>;
 }
 
 /**
- * The fork's own states, with what they lack: drive C and the program's output. It serves them only
+ * The fork's own states, with what they lack: the guest's files, output and serial data. It serves them only
  * while it runs, so the CPU idles meanwhile and its real registers are kept here. It reports success
  * whatever happened, so a state holds a random mark, and counts as loaded when memory is as it was.
  */
@@ -41,7 +46,7 @@ export class ForkStates implements States {
   constructor(private readonly parts: ForkParts) {}
 
   async save(): Promise<Buffer> {
-    const { stub, launcher, drive, identify } = this.parts;
+    const { stub, launcher, drive, serial, identify } = this.parts;
     const cpu = await stub.realMode("save a state");
     const { registers } = cpu;
     if (await this.#isInsideEmulator(cpu))
@@ -64,11 +69,15 @@ export class ForkStates implements States {
         );
       }),
     );
-    const files = await drive.copy();
+    const { files, deleted } = await drive.touched();
     const { stdout, stderr, exit } = launcher.progress;
     const blobs = [machine, stdout.data, stderr.data, ...files.map(({ data }) => data ?? Buffer.alloc(0))];
     const facts = {
       identity: await identify(),
+      program: drive.program,
+      moment: wallMoment(),
+      serial: serial.unread.map((data) => ({ data: data.toString("base64") })),
+      deleted: deleted.map((path) => ({ path })),
       memory,
       registers: encodeRegisters(registers).toString("base64"),
       borrowed: borrowed.toString("base64"),
@@ -76,18 +85,23 @@ export class ForkStates implements States {
       machine: machine.length,
       stdout: { size: stdout.data.length, total: stdout.total },
       stderr: { size: stderr.data.length, total: stderr.total },
-      files: files.map(({ path, data, modified }) => ({ path, size: data?.length, modified })),
+      files: files.map(({ data, ...file }) => ({ ...file, size: data?.length })),
     };
-    return seal(FORMAT, facts, Buffer.concat(blobs));
+    return seal(FORMAT, facts, ...blobs);
   }
 
-  async load(state: Buffer): Promise<Halt> {
-    const { stub, launcher, drive, identify } = this.parts;
-    const { facts, body } = unseal(FORMAT, state);
+  async load(state: Buffer): Promise<LoadedState> {
+    const { stub, launcher, drive, serial, identify } = this.parts;
+    const { version, facts, body } = unseal(FORMAT, state);
     for (const [what, here] of Object.entries(await identify())) {
       const there = facts.object("identity").text(what);
       if (there !== here) throw badState(`It is from another ${what}: ${there}, and not ${here}.`);
     }
+    const isOfProgram =
+      version === 1
+        ? facts.object("identity").has(`build of ${drive.program}`)
+        : facts.text("program") === drive.program;
+    if (!isOfProgram) throw badState(`It is of another program than ${drive.program}.`);
     await stub.realMode("load a state");
     let taken = 0;
     const take = (size: number): Buffer => {
@@ -100,17 +114,20 @@ export class ForkStates implements States {
     });
     const machine = take(facts.integer("machine"));
     const [stdout, stderr] = [output("stdout"), output("stderr")];
-    const files: DriveCopy = facts.list("files").map((file) => ({
+    let files: DriveFile[] = facts.list("files").map((file) => ({
       path: file.text("path"),
       data: file.has("size") ? take(file.integer("size")) : undefined,
       modified: file.integer("modified"),
+      readOnly: file.has("readOnly") && file.flag("readOnly"),
     }));
+    const listed = (name: string) => (version === 1 ? [] : facts.list(name));
+    const deleted = listed("deleted").map((file) => file.text("path"));
 
     await commitOpenFiles(stub, launcher.scratch);
     // The files that the state has open must be there when it loads.
-    const before = await drive.copy();
+    const before = await drive.touched();
     try {
-      await drive.restore(files);
+      await drive.restore({ files, deleted });
       await this.#withFile(async (path) => {
         await writeFile(path, machine);
         if (!(await stub.spinning(() => this.#loads(facts.text("memory")))))
@@ -126,7 +143,27 @@ export class ForkStates implements States {
     }
     await stub.writeRegisters(decodeRegisters(facts.base64("registers")));
     await stub.gdb.writeMemory(BORROWED.offset, facts.base64("borrowed"));
-    return launcher.rewind({ stdout, stderr, exit: facts.has("exit") ? facts.integer("exit") : undefined });
+    if (version === 1) {
+      files = await this.#inUse(files);
+      await drive.restore({ files, deleted });
+    }
+    serial.unread = listed("serial").map((port) => port.base64("data"));
+    return {
+      halt: launcher.rewind({ stdout, stderr, exit: facts.has("exit") ? facts.integer("exit") : undefined }),
+      moment: version === 1 ? 0 : facts.integer("moment"),
+      differing: await drive.differing(files),
+    };
+  }
+
+  /** Version 1 holds all of drive C. The guest's files are taken to be those that are open, or named in its memory. */
+  async #inUse(files: DriveFile[]): Promise<DriveFile[]> {
+    const { stub, drive } = this.parts;
+    const open = await drive.openFiles();
+    const memory = (await stub.gdb.readMemory(0, CONVENTIONAL_MEMORY)).toString("latin1").toUpperCase();
+    const names = new Set([drive.program, ...(memory.match(DOS_NAME) ?? [])]);
+    return files.filter(
+      ({ path }) => open.has(upperCaseName(path)) || names.has(basename(path).toUpperCase()),
+    );
   }
 
   /** Whether C++ code of the fork may be waiting for the guest. No state holds that, so loading would end in its shell. */
