@@ -194,11 +194,11 @@ describe.runIf(hasOpenMsx)("breakpoints and states", () => {
     const search = (args: object): Promise<Result> => msx.call("memory_search", args);
     expect((await search({ pattern: "DD ?? 00 5A" })).matches).toContainEqual({
       address: at("stores_indexed"),
-      value: "DD",
+      value: "DD36005A",
     });
     expect((await search({ text: "text" })).matches).toContainEqual({
       address: at("calls_inline", 3),
-      value: "74",
+      value: "74657874",
     });
     expect((await search({ restart: true })).total).toBe(65536);
     await frames(3);

@@ -120,7 +120,11 @@ export class GuestFiles {
   conclude(request: ChangesRequest = {}): Promise<FilesReport> {
     return this.#queue.run(async () => {
       this.#hasExited ||= request.hasExited ?? false;
-      const silence = await this.#collect(request).catch(
+      // A large open file comes last, as the server may have only seconds left.
+      const collecting = this.#collect({ ...request, openLimit: LARGE_OPEN_FILE.bytes }).then(() =>
+        this.#collect({}),
+      );
+      const silence = await collecting.catch(
         (error: unknown) =>
           `What the program wrote in its last moments may be missing.${hasCode(error, "disconnected") ? "" : ` ${messageOf(error)}`}`,
       );

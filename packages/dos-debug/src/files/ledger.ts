@@ -111,10 +111,10 @@ export class Ledger {
       await this.store.remove(entries.filter(({ now }) => now !== "file").map(({ path }) => keptName(path)));
       const places = entries.flatMap(placesOf);
       const wanted = new Set(places.map(([name]) => name));
-      await this.#write(places);
+      const isRecorded = await this.#write(places);
       const stale = this.store.names.filter((name) => !wanted.has(name));
       await this.store.remove(stale);
-      await this.store.keep([], this.#record());
+      if (!isRecorded || stale.length > 0) await this.store.keep([], this.#record());
     }
     this.#isKept = true;
   }
@@ -141,15 +141,17 @@ export class Ledger {
     return Boolean(lasting || open || whole?.digest !== base || whole?.attributes !== original?.attributes);
   }
 
-  async #write(places: readonly [string, Version][]): Promise<void> {
+  /** Returns whether there was anything to write. */
+  async #write(places: readonly [string, Version][]): Promise<boolean> {
     const due = places.filter(([name, { keptAs }]) => name !== keptAs);
-    if (due.length === 0) return;
+    if (due.length === 0) return false;
     const files = due.map(([name, version]): ChangedFile => ({ name, ...hostFormOf(version) }));
     const folder = await this.store.keep(files, this.#record());
     for (const [name, version] of due) {
       version.keptAs = name;
       version.content = { copyOf: join(folder, name) };
     }
+    return true;
   }
 
   #record(): unknown {
