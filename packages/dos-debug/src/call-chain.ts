@@ -1,3 +1,4 @@
+import { INT, OVERLAY_DATA_LENGTH, OVERLAY_INTERRUPT } from "@retro/x86";
 import { isEvaluationError } from "./conditions.js";
 import { type CpuState, type FarAddress, type MachineView, stackPointerOf } from "./cpu.js";
 import {
@@ -8,6 +9,7 @@ import {
   isCallback,
   MAX_INSTRUCTION_LENGTH,
 } from "./disassembly.js";
+import { readOverlayReturns } from "./overlay-returns.js";
 import { PagedMemory } from "./paged-memory.js";
 
 const MAX_FRAMES = 32;
@@ -18,6 +20,7 @@ const MAX_ROUTINE_INSTRUCTIONS = 5000;
 const MAX_CALL_LENGTH = 7;
 const CALL_OPCODES = [0xe8, 0x9a, 0xff, 0xcd];
 const HARDWARE_INTERRUPTS = [0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x70, 0x74];
+const OVERLAY_CALL = Buffer.of(INT, OVERLAY_INTERRUPT);
 const ROM_START = 0xc_0000;
 /** Flags that a hardware interrupt pushed: IF and bit 1 are set, and bits 3 and 5 are not. */
 const PUSHED_FLAGS = { mask: 0x22a, value: 0x202 };
@@ -38,6 +41,8 @@ interface Caller {
   /** Bytes of stack that the call took. */
   size: number;
   callee: FarAddress | undefined;
+  /** An overlay manager vouches for it. */
+  overlaid?: boolean;
 }
 
 /**
@@ -53,6 +58,10 @@ class StackWalk {
   readonly #memory: PagedMemory;
   readonly #routines = new Map<number, { offsets: Set<number>; complete: boolean }>();
   readonly #bases = new Map<number, number | undefined>();
+  /** How many calls through Microsoft's overlay manager have been passed. */
+  #overlayCalls = 0;
+  /** Where an overlay has been loaded over the code of outer frames, whose calls can thus not be read. */
+  #displacedSegment: number | undefined;
 
   constructor(
     private readonly machine: Memory,
@@ -76,7 +85,7 @@ class StackWalk {
         programEntry && !cpu.protectedMode && (await this.#leadsTo(programEntry, inner.place));
       const rest = stack.subarray(from - sp).subarray(0, mayBeOutermost ? MAX_GUESS_BYTES : undefined);
       const caller = await this.#nextCaller(inner.place, rest, from);
-      if (!caller?.frame.link || (mayBeOutermost && !caller.callee)) break;
+      if (!caller?.frame.link || (mayBeOutermost && !caller.callee && !caller.overlaid)) break;
       inner.entry = caller.callee;
       from = caller.frame.link.slot + caller.size;
       inner = caller.frame;
@@ -107,11 +116,20 @@ class StackWalk {
         callee,
       });
 
+      const overlaid = far && !this.cpu.protectedMode && (await this.#overlayCaller(far, inner));
+      if (overlaid)
+        return {
+          ...caller(overlaid.place, "far", overlaid.callee !== undefined, overlaid.callee),
+          overlaid: true,
+        };
+
       for (const place of far ? [far, near] : [near]) {
         const call = await this.#callBefore(place);
         const kind = call && kindOf(call, place === far);
         if (!call || !kind) continue;
-        const callee = call.interrupt === undefined ? call.target : await this.#handlerOf(call.interrupt);
+        const callee = await this.#calleeOf(call);
+        if (call.target?.segment === inner.segment && (await this.#isGone(inner)))
+          return { ...caller(place, kind, false), overlaid: true };
         const leads = callee && (await this.#leadsTo(callee, inner));
         if (leads) return caller(place, kind, true, callee);
         // A handler may have passed the call on to an older one.
@@ -128,6 +146,57 @@ class StackWalk {
         return caller(far, "interrupt", false, interrupted);
     }
     return guess;
+  }
+
+  /** The caller that an address on the stack stands for, if an overlay manager has had a hand in it. */
+  async #overlayCaller(
+    far: CodePlace,
+    inner: CodePlace,
+  ): Promise<{ place: CodePlace; callee?: FarAddress | undefined } | undefined> {
+    // Borland's manager has thrown the caller out, and will load it again when the return comes here.
+    if (far.offset === 0 && (await this.#isStubs(far))) return { place: far };
+    if (far.segment === this.#displacedSegment && !(await this.#callBefore(far))) return { place: far };
+    if (far.segment !== (await this.#handlerOf(OVERLAY_INTERRUPT))?.segment) return undefined;
+
+    const returns = await readOverlayReturns(this.#memory, far.base + far.offset, this.cpu.bases.ss);
+    const back = returns?.[this.#overlayCalls];
+    if (!back) return undefined;
+    const place = { ...far, segment: back.segment, offset: back.offset, base: back.segment * 16 };
+    const length = OVERLAY_CALL.length + OVERLAY_DATA_LENGTH;
+    const call = await this.#memory.read(place.base + place.offset - length, length);
+    const callee = call.subarray(0, 2).equals(OVERLAY_CALL)
+      ? { segment: inner.segment, offset: call.readUInt16LE(length - 2) }
+      : undefined;
+    // An earlier call may have left the manager's address behind.
+    if (callee && !(await this.#isGone(inner)) && (await this.#leadsTo(callee, inner)) === false)
+      return undefined;
+    this.#overlayCalls++;
+    if (back.displaces) this.#displacedSegment ??= inner.segment;
+    return { place, callee };
+  }
+
+  async #isStubs({ base }: CodePlace): Promise<boolean> {
+    return (await this.#memory.read(base, OVERLAY_CALL.length)).equals(OVERLAY_CALL);
+  }
+
+  /** Whether the code of this frame is in an overlay that may not be loaded. */
+  async #isGone(place: CodePlace): Promise<boolean> {
+    return place.segment === this.#displacedSegment || (!this.cpu.protectedMode && this.#isStubs(place));
+  }
+
+  /** A far jump, such as one of Borland's stubs, stands for the routine that it leads to. */
+  async #calleeOf({ interrupt, target }: Instruction): Promise<FarAddress | undefined> {
+    if (interrupt !== undefined) return this.#handlerOf(interrupt);
+    if (!target || this.cpu.protectedMode) return target;
+    const place = { ...target, base: target.segment * 16, bits: 16 as const };
+    const [first] = disassemble(
+      await this.#memory.read(place.base + place.offset, MAX_INSTRUCTION_LENGTH),
+      place,
+      1,
+    );
+    return first?.kind === "jump" && first.target && first.target.segment !== target.segment
+      ? first.target
+      : target;
   }
 
   async #callBefore(place: CodePlace): Promise<Instruction | undefined> {

@@ -1,4 +1,4 @@
-import { mapSegments, type Registers, type Segment, type StackTop } from "@retro/x86";
+import { mapSegments, type Registers, type Segment } from "@retro/x86";
 
 export interface CpuState {
   registers: Registers;
@@ -41,11 +41,6 @@ export function pcOf({ bases, registers }: CpuState): number {
 
 export function stackPointerOf({ registers, stackBits }: CpuState): number {
   return stackBits === 32 ? registers.esp : registers.esp & 0xffff;
-}
-
-export async function readStackTop(machine: MachineView, cpu: CpuState): Promise<StackTop> {
-  const sp = stackPointerOf(cpu);
-  return { ss: cpu.registers.ss, sp, word: (await machine.readMemory(cpu.bases.ss + sp, 2)).readUInt16LE() };
 }
 
 export function linearOf({ segment, offset }: FarAddress): number {

@@ -1,4 +1,5 @@
 import { hex } from "@retro/core";
+import { OVERLAY_DATA_LENGTH, OVERLAY_INTERRUPT } from "@retro/x86";
 import iced from "iced-x86";
 import type { CpuState, FarAddress, MachineView } from "./cpu.js";
 import { unfoldEmulatedFpu } from "./emulated-fpu.js";
@@ -8,6 +9,11 @@ const { Decoder, DecoderOptions, FlowControl, Formatter, FormatterSyntax, Mnemon
 
 export const MAX_INSTRUCTION_LENGTH = 15;
 const CALLBACK_LENGTH = 4;
+/** Interrupts that have data behind them. 3Eh is Borland's call of a floating-point function. */
+const INLINE_DATA = new Map([
+  [0x3e, 2],
+  [OVERLAY_INTERRUPT, OVERLAY_DATA_LENGTH],
+]);
 
 /** Where code is, and how to read it. */
 export interface CodePlace extends FarAddress {
@@ -21,8 +27,12 @@ export interface Instruction {
   bytes: Buffer;
   text: string;
   kind: "call" | "interrupt" | "return" | "loop" | "repeat" | "halt" | "jump" | "other";
-  /** The linear address behind it. */
+  /** Bytes behind it that are known to be its data. */
+  dataLength: number;
+  /** The linear address behind it and that data. */
   next: number;
+  /** What a push, pop, call or return adds to SP. */
+  stackChange: number;
   /** Whether reaching `next` takes more than one step. */
   runsOn: boolean;
   /** Of a direct jump or call. */
@@ -72,6 +82,10 @@ export function disassemble(code: Buffer, start: CodePlace, count: number): Inst
     });
     instructions.push(instruction);
     at += instruction.bytes.length;
+    const data = code.subarray(at, at + instruction.dataLength);
+    if (data.length > 0 && instructions.length < count)
+      instructions.push(dataBytes({ ...start, offset: start.offset + at }, data));
+    at += data.length;
   }
   return instructions;
 }
@@ -87,11 +101,24 @@ function offsetBehind({ offset, bits }: CodePlace, length: number): number {
 
 function plain(place: CodePlace, bytes: Buffer, text: string): Instruction {
   const next = (place.base + offsetBehind(place, bytes.length)) >>> 0;
-  return { offset: place.offset, bytes, text, kind: "other", next, runsOn: false };
+  return {
+    offset: place.offset,
+    bytes,
+    text,
+    kind: "other",
+    dataLength: 0,
+    next,
+    stackChange: 0,
+    runsOn: false,
+  };
 }
 
 function dataByte(place: CodePlace, code: Buffer): Instruction {
   return plain(place, code.subarray(0, 1), `db 0x${hex(code[0] ?? 0, 2)}`);
+}
+
+function dataBytes(place: CodePlace, data: Buffer): Instruction {
+  return plain(place, data, `db ${[...data].map((byte) => `0x${hex(byte, 2)}`).join(", ")}`);
 }
 
 function decode(code: Buffer, place: CodePlace): Instruction {
@@ -125,7 +152,10 @@ function decode(code: Buffer, place: CodePlace): Instruction {
         : decoded.mnemonic === Mnemonic.Int3
           ? 3
           : undefined;
-    return { ...instruction, kind, runsOn, target, interrupt };
+    const dataLength = (place.bits === 16 && INLINE_DATA.get(interrupt ?? -1)) || 0;
+    const next = instruction.next + dataLength;
+    const stackChange = decoded.stackPointerIncrement;
+    return { ...instruction, kind, runsOn, target, interrupt, dataLength, next, stackChange };
   } finally {
     decoded.free();
     decoder.free();

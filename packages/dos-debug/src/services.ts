@@ -64,6 +64,7 @@ const FAMILIES = new Map<number, [string, Map<number, string>?]>([
     0x34 + index,
     ["floating-point emulation"],
   ]),
+  [0x3f, ["overlay manager"]],
   [0x67, ["EMS"]],
 ]);
 

@@ -39,7 +39,7 @@ test("output is what reaches the console, whatever its handle", async () => {
   expect(readFileSync(local_path, "latin1")).toBe("ON");
 });
 
-test("a fault without a handler stops at its instruction, which can be mended", async () => {
+test("a fault without a handler stops at its instruction, which can be mended or run as it is", async () => {
   const [divideByCx, invalid] = [
     [0xf7, 0xf1],
     [0x0f, 0xff],
@@ -51,7 +51,11 @@ test("a fault without a handler stops at its instruction, which can be mended", 
     note: expect.stringContaining("divide error"),
   };
   expect(await call("continue")).toMatchObject(divideError);
-  expect(await call("step")).toMatchObject(divideError);
+  expect(await call("step")).toMatchObject({ reason: "step", address: expect.stringMatching(/^F000:/) });
+  expect(await call("continue")).toMatchObject(divideError);
+  expect(await call("continue", { timeout: 0.1 })).toMatchObject({ state: "running" });
+  await call("pause");
+  expect(await call("continue")).toMatchObject(divideError);
   await call("register_write", { values: { cx: 1 } });
   expect(await call("continue")).toMatchObject({
     interrupt: "0x06",

@@ -9,23 +9,37 @@ export interface StackTop {
 export type ReturnKind = "frame" | "callee" | "other";
 
 /**
- * Tells which return ends the current routine, given every call, interrupt and return from here on.
- * Counting them is not enough: DOS code pops return addresses, jumps by push and ret, switches
- * stacks and leaves handlers without returning. So each call is remembered with its stack slot, and
- * is over once the stack has risen past that slot.
+ * The calls that are under way, each with its place on the stack. Counting calls and returns is not
+ * enough: DOS code pops return addresses, switches stacks and leaves handlers without returning.
  */
-export class FrameTracker {
-  readonly #calls: StackTop[] = [];
+export class FrameTracker<Call extends StackTop = StackTop> {
+  readonly #calls: Call[] = [];
 
   constructor(private readonly start: Omit<StackTop, "word">) {}
 
+  /** The outermost first. */
+  get calls(): readonly Call[] {
+    return this.#calls;
+  }
+
   /** A call or an interrupt has just pushed its return address. */
-  entered(top: StackTop): void {
-    this.#unwind(top.ss, top.sp);
+  entered(top: Call): void {
+    // The same call from the same depth shows that the earlier one was left without a return.
+    for (let index = this.#calls.length - 1; index >= 0; index--) {
+      const call = this.#calls[index];
+      if (call?.ss !== top.ss) continue;
+      if (call.sp > top.sp) break;
+      if (call.sp === top.sp && call.word === top.word) this.end(index);
+    }
     this.#calls.push(top);
   }
 
-  /** A return is about to run. */
+  /** The call at this index is over, and so are those that it made. */
+  end(index: number): void {
+    while (this.#calls.length > index) this.#calls.pop();
+  }
+
+  /** A return is about to run. It ends the calls that the stack has risen past. */
   returning(top: StackTop): ReturnKind {
     const ended = this.#unwind(top.ss, top.sp);
     if (this.#calls.length > 0) return "other";
@@ -33,14 +47,8 @@ export class FrameTracker {
     return top.ss === this.start.ss && top.sp < this.start.sp ? "other" : "frame";
   }
 
-  /** Whether every call made since tracking began is over. */
-  isInFrame(top: Omit<StackTop, "word">): boolean {
-    this.#unwind(top.ss, top.sp - 1);
-    return this.#calls.length === 0;
-  }
-
   /** Forgets the calls whose slot is at or below `sp`, and whatever they called on other stacks. */
-  #unwind(ss: number, sp: number): StackTop[] {
+  #unwind(ss: number, sp: number): Call[] {
     let keep = this.#calls.length;
     for (let index = keep - 1; index >= 0; index--) {
       const call = this.#calls[index];

@@ -1,3 +1,4 @@
+export { isOverlayCall, type Place } from "./call-sites.js";
 export {
   type CpuView,
   compileCondition,
@@ -5,7 +6,16 @@ export {
   replaceSymbols,
   usesAccessed,
 } from "./conditions.js";
+export { type Arrival, Follower } from "./follower.js";
 export { FrameTracker, type ReturnKind, type StackTop } from "./frames.js";
+export {
+  type CodeView,
+  classify,
+  INT,
+  type Opcode,
+  OVERLAY_DATA_LENGTH,
+  OVERLAY_INTERRUPT,
+} from "./opcodes.js";
 export {
   decodeRegisters,
   encodeRegisters,

@@ -61,10 +61,8 @@ it.each([
   expect(kindsOfReturns(trace)).toBe(kinds);
 });
 
-it("is back in the frame once a return address has left the stack, even without a return", () => {
+it("keeps no more than one of a call that is made again and again without a return", () => {
   const frames = new FrameTracker(START);
-  expect(frames.isInFrame(START)).toBe(true);
-  frames.entered({ ss: 1, sp: 0xfe, word: 0xa });
-  const tops = [{ ss: 1, sp: 0xf0 }, { ss: 1, sp: 0xfe }, { ss: 2, sp: 0x800 }, START];
-  expect(tops.map((top) => frames.isInFrame(top))).toEqual([false, false, false, true]);
+  for (let turn = 0; turn < 100; turn++) frames.entered({ ss: 1, sp: 0xfe, word: turn % 2 });
+  expect(frames.calls.length).toBeLessThanOrEqual(2);
 });

@@ -23,7 +23,7 @@ const METHODS = [
 ] as const;
 
 /**
- * Reports the guest's accesses to chosen pages, by the CPU and by DOS and BIOS services alike.
+ * Reports the guest's accesses to chosen pages: the CPU's, code fetches included, and those of DOS and the BIOS.
  * DOSBox sends an access to a page's handler object when its TLB has no direct pointer, so a trap
  * clears the pointer and puts a handler of our own there. Other pages run at full speed.
  */
@@ -38,8 +38,7 @@ export class AccessTraps {
     const methods = METHODS.map(([access, size, name]) => {
       const perform = dosbox.function(name);
       const method = (_self: number, address: number, value = 0): number => {
-        const isFetch = access === "read" && address === heap.i32(ADDRESS.fetchPointer);
-        if (!isFetch) onAccess(access, address >>> 0, size);
+        onAccess(access, address >>> 0, size);
         const trap = this.#traps[access].get(address >>> 12);
         if (trap) this.#lift(trap);
         const result = perform(address, value);

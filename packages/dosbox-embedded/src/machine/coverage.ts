@@ -1,8 +1,8 @@
+import { classify } from "@retro/x86";
 import { Tally } from "../history/tally.js";
 import type { Present } from "../history/timeline.js";
 import type { Cpu } from "./cpu.js";
 import { type Memory, PAGE_SIZE } from "./memory.js";
-import { classify } from "./opcodes.js";
 
 interface CallTarget {
   address: number;

@@ -4,11 +4,11 @@ import {
   FLAGS,
   isSegment,
   mapRegisters,
+  type Place,
   REGISTERS,
   type Register,
   type Registers,
   type Segment,
-  type StackTop,
 } from "@retro/x86";
 import { ADDRESS } from "../emulator/build.js";
 import type { Dosbox, Native } from "../emulator/dosbox.js";
@@ -22,6 +22,8 @@ const VIRTUAL_8086 = 0x2_0000;
 const WRITABLE_FLAGS = 0x24_7ed5;
 const ALWAYS_SET_FLAG = 0x2;
 const LDT_SELECTOR = 4;
+/** From the base of the GDT to that of the IDT. */
+const IDT_BASE = 20;
 
 /** The live processor. */
 export class Cpu implements CpuView {
@@ -64,6 +66,18 @@ export class Cpu implements CpuView {
     return this.#heap.u8(ADDRESS.protectedMode) !== 0 && !this.hasFlag(VIRTUAL_8086);
   }
 
+  /** Undefined in protected and virtual 8086 mode, where a gate in the IDT leads to the handler. */
+  handlerSegment(interrupt: number): number | undefined {
+    if (this.#heap.u8(ADDRESS.protectedMode) !== 0) return undefined;
+    const vector = this.memory.read(this.#heap.u32(ADDRESS.descriptorTables + IDT_BASE) + interrupt * 4, 4);
+    return vector.length === 4 ? vector.readUInt16LE(2) : undefined;
+  }
+
+  /** The linear address of the next code byte that the core would fetch. */
+  fetchPointer(): number {
+    return this.#heap.u32(ADDRESS.fetchPointer);
+  }
+
   codeBits(): 16 | 32 {
     return this.#heap.u8(ADDRESS.code32) ? 32 : 16;
   }
@@ -78,11 +92,16 @@ export class Cpu implements CpuView {
       : this.#heap.u16(REGISTER_ADDRESS.esp);
   }
 
-  stackTop(): StackTop {
+  place(): Place {
     const sp = this.stackPointer();
-    const address = this.segmentBase("ss") + sp;
-    const word = (this.memory.peek(address) ?? 0) | ((this.memory.peek(address + 1) ?? 0) << 8);
-    return { ss: this.register("ss"), sp, word };
+    return {
+      pc: this.pc(),
+      offset: this.#heap.u32(REGISTER_ADDRESS.eip),
+      bits: this.codeBits(),
+      ss: this.#heap.u16(ADDRESS.segmentValues + SEGMENT_INDEX.ss * 2),
+      sp,
+      stack: this.#heap.u32(ADDRESS.segmentBases + SEGMENT_INDEX.ss * 4) + sp,
+    };
   }
 
   selectorBase(selector: number): number {

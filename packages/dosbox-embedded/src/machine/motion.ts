@@ -1,18 +1,21 @@
-import { FrameTracker } from "@retro/x86";
+import { type Arrival, type CodeView, Follower, type Opcode, type Place } from "@retro/x86";
 import type { Cpu } from "./cpu.js";
-import type { Opcode } from "./opcodes.js";
+
+/** An `instruction` asks for its interrupt, and an `exception` keeps one from running. A `trap` is the trap flag's. */
+export type InterruptCause = "instruction" | "exception" | "trap" | "hardware";
 
 /** A way of running that ends by itself. It is told of every instruction before that runs. */
 export interface Motion {
   readonly reason: "entry" | "step";
+  /** It has ended where it cannot tell whether the caller goes on. */
+  readonly unsure?: boolean;
   /** Whether to stop here, before the instruction at `pc`. */
   hasArrived(pc: number): boolean;
   aboutToRun?(opcode: Opcode): void;
   /** Whether a repeated string instruction is to repeat only once, as on a processor that is stepped. */
   repeatsOnce?(): boolean;
-  /** An interrupt is about to be taken. It is `incidental` if the instruction did not ask for it. */
-  interrupting?(incidental: boolean): void;
-  interrupted?(): void;
+  /** An interrupt is about to be taken. */
+  interrupting?(cause: InterruptCause): void;
 }
 
 /** One instruction. A hardware interrupt that falls due meanwhile is served unseen. */
@@ -30,57 +33,52 @@ export class Step implements Motion {
     return !this.#resumeAt;
   }
 
-  interrupting(incidental: boolean): void {
-    if (incidental) this.#resumeAt ??= { pc: this.cpu.pc(), sp: this.cpu.stackPointer() };
+  interrupting(cause: InterruptCause): void {
+    if (cause === "hardware") this.#resumeAt ??= { pc: this.cpu.pc(), sp: this.cpu.stackPointer() };
   }
 }
 
-/**
- * Runs until the current routine returns. With `next`, the address after the current instruction,
- * it also ends when that is reached in this routine, or when a call made by that instruction
- * returns somewhere else, as one followed by inline data does.
- */
+/** With `next`, the address behind the current instruction, it steps over that. Without, it steps out. */
 export class FrameRun implements Motion {
   readonly reason = "step";
-  readonly #frames: FrameTracker;
-  #endsWithCallee: boolean | undefined;
-  #calling = false;
-  #lastStep: Step | undefined;
+  readonly #follower: Follower;
+  #place: Place;
+  #arrival: Arrival | undefined;
+  /** Waits out an interrupt that came just as the CPU had arrived. */
+  readonly #lastStep: Step;
 
   constructor(
     private readonly cpu: Cpu,
-    private readonly next?: number,
+    code: CodeView,
+    next?: number,
   ) {
-    this.#frames = new FrameTracker(cpu.stackTop());
+    this.#place = cpu.place();
+    this.#lastStep = new Step(cpu);
+    this.#follower =
+      next === undefined ? Follower.out(code, this.#place) : Follower.over(code, this.#place, next);
+  }
+
+  get unsure(): boolean {
+    return this.#arrival === "unsure";
   }
 
   hasArrived(pc: number): boolean {
-    if (this.#lastStep) return this.#lastStep.hasArrived(pc);
-    this.#noteCall();
-    return pc === this.next && this.#frames.isInFrame(this.cpu.stackTop());
+    return this.#look() && this.#lastStep.hasArrived(pc);
   }
 
-  aboutToRun({ kind }: Opcode): void {
-    if (this.#lastStep) return;
-    this.#endsWithCallee ??= this.next !== undefined && (kind === "call" || kind === "interrupt");
-    this.#calling = kind === "call";
-    if (kind !== "return") return;
-    const leaving = this.#frames.returning(this.cpu.stackTop());
-    if (leaving === "frame" || (leaving === "callee" && this.#endsWithCallee))
-      this.#lastStep = new Step(this.cpu);
+  aboutToRun(opcode: Opcode): void {
+    if (!this.#arrival) this.#follower.aboutToRun(this.#place, opcode);
   }
 
-  interrupting(incidental: boolean): void {
-    this.#lastStep?.interrupting(incidental);
-    this.#noteCall();
+  interrupting(cause: InterruptCause): void {
+    if (cause === "instruction") return;
+    if (cause !== "exception" && this.#look()) this.#lastStep.interrupting("hardware");
+    else if (!this.#arrival) this.#follower.interrupted(this.#place);
   }
 
-  interrupted(): void {
-    this.#frames.entered(this.cpu.stackTop());
-  }
-
-  #noteCall(): void {
-    if (this.#calling) this.#frames.entered(this.cpu.stackTop());
-    this.#calling = false;
+  #look(): boolean {
+    this.#place = this.cpu.place();
+    this.#arrival ??= this.#follower.reached(this.#place);
+    return this.#arrival !== undefined;
   }
 }

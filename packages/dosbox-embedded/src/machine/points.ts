@@ -1,5 +1,5 @@
 import { type Evaluator, RetroError } from "@retro/core";
-import { compileCondition, parseCondition } from "@retro/x86";
+import { compileCondition, parseCondition, usesAccessed } from "@retro/x86";
 import type { Dosbox } from "../emulator/dosbox.js";
 import { FILTER_SIZE } from "../emulator/patch.js";
 import { type Access, AccessTraps } from "./access-traps.js";
@@ -25,6 +25,8 @@ export interface Point extends PointRequest {
   /** A condition that cannot be evaluated holds, so that the debugger gets to report why. */
   holds(): boolean;
   addRow: (() => void) | undefined;
+  /** Its condition depends on which byte was accessed. */
+  picksAccess: boolean;
   /** What its expressions see as `accessed`. */
   touched: { address: number };
 }
@@ -50,7 +52,7 @@ export class Points {
     this.#traps = new AccessTraps(dosbox, (access, address, size) => {
       for (const point of this.#watches) {
         const overlaps = address < point.address + point.length && point.address < address + size;
-        if (overlaps && watches(point, access)) onWatched(point, access, Math.max(address, point.address));
+        if (overlaps && watches(point, access)) onWatched(point, access, address);
       }
     });
   }
@@ -89,6 +91,7 @@ export class Points {
           ...request,
           touched,
           holds,
+          picksAccess: request.condition ? usesAccessed(request.condition) : false,
           addRow: log && (() => this.traces.add(log.trace, columns, isWatch)),
         };
       }),

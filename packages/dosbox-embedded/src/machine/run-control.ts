@@ -1,14 +1,14 @@
 import { RetroError } from "@retro/core";
-import { FLAGS } from "@retro/x86";
+import { classify, FLAGS } from "@retro/x86";
 import { ADDRESS, EXCEPTION, SOFTWARE_INTERRUPT } from "../emulator/build.js";
 import type { Access } from "./access-traps.js";
 import type { Coverage } from "./coverage.js";
 import type { Cpu } from "./cpu.js";
 import type { Machine } from "./machine.js";
 import type { Memory } from "./memory.js";
-import type { Motion } from "./motion.js";
-import { classify } from "./opcodes.js";
+import type { InterruptCause, Motion } from "./motion.js";
 import { logHit, type Point, Points, stops } from "./points.js";
+import { WatchHits, type WatchStop } from "./watch-hits.js";
 
 const TRAP_FLAG_INTERRUPT = 1;
 /** Divide error and invalid opcode. */
@@ -17,15 +17,22 @@ const ROM_SEGMENT = 0xf000;
 
 export type Stop =
   /** `diverged`: a replay did not come out as it was recorded. */
-  | { reason: "entry" | "step" | "pause" | "breakpoint" | "diverged" }
+  | { reason: "pause" | "breakpoint" | "diverged" }
+  | { reason: "entry" | "step"; unsure?: boolean | undefined }
   | { reason: "interrupt"; number: number; unhandled?: boolean }
-  | { reason: "watchpoint"; point: Point; access: Access; address: number; cs: number; eip: number }
+  | WatchStop
   | { reason: "back"; steps: number; limit: string | undefined }
   | { reason: "exit"; code: number }
   | { reason: "crash" };
 
 export function isHardwareInterrupt(number: number, type: number): boolean {
   return type === 0 && number !== TRAP_FLAG_INTERRUPT;
+}
+
+function causeOf(number: number, type: number): InterruptCause {
+  if (type & SOFTWARE_INTERRUPT) return "instruction";
+  if (number === TRAP_FLAG_INTERRUPT) return "trap";
+  return type & EXCEPTION ? "exception" : "hardware";
 }
 
 /**
@@ -44,13 +51,16 @@ export class RunControl {
   /** A stop to make before the next instruction, whichever that is. */
   #due: Stop | undefined;
   #departure: (() => never) | undefined;
-  #watched: Extract<Stop, { reason: "watchpoint" }>[] = [];
+  #watched: WatchHits;
+  /** An instruction whose fault the user has been told of, and has chosen to run as it is. */
+  #faultAccepted: number | undefined;
   /** The instruction that the CPU was resumed on is running, and must not stop it again. */
   #leaving = false;
   /** An instruction that was called off, and whose points have had their turn. */
   #calledOff: number | undefined;
   /** A REP instruction with a breakpoint is under way. It comes by again after each interruption. */
   #repeating: { start: number; end: number } | undefined;
+  #faulted = false;
   #pageFaults = 0;
   #pageFaultsAtStop = 0;
 
@@ -63,6 +73,7 @@ export class RunControl {
     this.#memory = memory;
     this.#timeline = timeline;
     this.#coverage = coverage;
+    this.#watched = new WatchHits(cpu);
     this.points = new Points(dosbox, cpu, traces, (point, access, address) =>
       this.#onWatched(point, access, address),
     );
@@ -89,12 +100,13 @@ export class RunControl {
     dosbox.intercept("PAGING_PageFault", (fault) => (address, page, code) => {
       // The instruction that met the fault ends only afterwards.
       const [{ calling }, watched] = [coverage, this.#watched];
-      this.#watched = [];
+      this.#watched = new WatchHits(cpu);
       this.#pageFaults++;
       fault(address, page, code);
       this.#pageFaults--;
       coverage.calling = calling && coverage.recording;
-      this.#watched.push(...watched);
+      this.#afterInstruction();
+      this.#watched = watched;
       this.updateTracing();
     });
     dosbox.intercept("CPU_Interrupt", (take) => (number, type, returnIp) => {
@@ -132,7 +144,7 @@ export class RunControl {
 
   /** The machine has been put back to a checkpoint. */
   forgetRun(): void {
-    this.#departure = this.#repeating = this.#calledOff = undefined;
+    this.#departure = this.#repeating = this.#calledOff = this.#faultAccepted = undefined;
     this.#leaving = this.#coverage.calling = false;
     this.#pageFaults = 0;
   }
@@ -140,24 +152,27 @@ export class RunControl {
   halt(stop: Stop): void {
     this.#stop = stop;
     this.#due = this.#motion = undefined;
-    this.#watched = [];
+    this.#watched.clear();
     this.#pageFaultsAtStop = this.#pageFaults;
     this.whileStopped(stop);
+    this.#faultAccepted = stop.reason === "interrupt" && stop.unhandled ? this.#cpu.pc() : undefined;
     this.#departure?.();
     this.#leaving = true;
     this.updateTracing();
   }
 
   updateTracing(): void {
-    const busy = this.#leaving || this.#watched.length > 0 || this.#coverage.recording;
+    const busy = this.#leaving || this.#watched.any || this.#coverage.recording;
     this.#timeline.setTracing(busy || Boolean(this.#motion ?? this.#due ?? this.#repeating));
   }
 
   #beforeInstruction(): void {
     if (!this.#timeline.reachInstruction()) return;
-    this.#leaving = false;
     this.#afterInstruction();
     let pc = this.#cpu.pc();
+    // The instruction was mended, and has run. A later fault there is news again.
+    if (this.#leaving && !this.#faulted) this.#faultAccepted = undefined;
+    this.#leaving = this.#faulted = false;
     if (pc === this.#repeating?.end) this.#repeating = undefined;
     const begun = this.#calledOff ?? this.#repeating?.start;
     this.#calledOff = undefined;
@@ -175,7 +190,7 @@ export class RunControl {
   }
 
   #follow(pc: number, hasPoints: boolean): void {
-    const opcode = classify(this.#memory, pc);
+    const opcode = classify(this.#memory, pc, this.#cpu.codeBits());
     const motion = this.#inPageFault() ? undefined : this.#motion;
     motion?.aboutToRun?.(opcode);
     if (opcode.kind !== "repeat") return;
@@ -186,13 +201,7 @@ export class RunControl {
 
   #afterInstruction(): void {
     this.#coverage.instructionEnded();
-    if (this.#watched.length === 0) return;
-    for (const { point, address } of this.#watched) {
-      point.touched.address = address;
-      logHit(point);
-    }
-    const hit = this.#watched.find(({ point }) => stops(point));
-    this.#watched = [];
+    const hit = this.#watched.any && this.#watched.settle();
     if (hit && (!this.#due || this.#due.reason === "pause")) this.#due = hit;
   }
 
@@ -214,7 +223,8 @@ export class RunControl {
 
   #reasonToStop(pc: number): Stop | undefined {
     if (this.#due && this.#due.reason !== "pause") return this.#due;
-    if (!this.#inPageFault() && this.#motion?.hasArrived(pc)) return { reason: this.#motion.reason };
+    const motion = this.#inPageFault() ? undefined : this.#motion;
+    if (motion?.hasArrived(pc)) return { reason: motion.reason, unsure: motion.unsure };
     if (pc !== this.#repeating?.start && this.points.at(pc)?.some(stops)) return { reason: "breakpoint" };
     return this.#due;
   }
@@ -223,16 +233,15 @@ export class RunControl {
   #onInterrupt(number: number, type: number, take: () => void): void {
     const points = this.points.onInterrupt(number);
     const isInstruction = (type & SOFTWARE_INTERRUPT) !== 0;
-    if (type & EXCEPTION) this.#coverage.calling = false;
+    if (type & EXCEPTION) [this.#coverage.calling, this.#faulted] = [false, true];
     if (isInstruction && !this.#leaving && points.some(stops)) this.#callOff({ reason: "interrupt", number });
     else if (this.#isUnhandledFault(number, type) && !points.some(stops))
       this.#callOff({ reason: "interrupt", number, unhandled: true });
     else {
       if (isInstruction) for (const point of points) logHit(point);
       const motion = this.#inPageFault() ? undefined : this.#motion;
-      motion?.interrupting?.(isHardwareInterrupt(number, type));
+      motion?.interrupting?.(causeOf(number, type));
       take();
-      motion?.interrupted?.();
       if (isInstruction) return;
       for (const point of points) logHit(point);
       if (points.some(stops)) this.stopSoon({ reason: "interrupt", number });
@@ -252,16 +261,15 @@ export class RunControl {
     return (
       (type & EXCEPTION) !== 0 &&
       FAULTS.includes(number) &&
-      !this.#cpu.usesSelectors() &&
-      this.#cpu.read(number * 4 + 2, 2) === ROM_SEGMENT
+      this.#cpu.pc() !== this.#faultAccepted &&
+      this.#cpu.handlerSegment(number) === ROM_SEGMENT
     );
   }
 
   #onWatched(point: Point, access: Access, address: number): void {
     const unseen = this.#stop || this.#memory.inspecting || this.#timeline.replaying;
-    if (unseen || this.#watched.some((hit) => hit.point === point)) return;
-    const [cs, eip] = [this.#cpu.register("cs"), this.#cpu.register("eip")];
-    this.#watched.push({ reason: "watchpoint", point, access, address, cs, eip });
+    if (unseen) return;
+    this.#watched.add(point, access, address);
     this.updateTracing();
   }
 

@@ -24,12 +24,12 @@ export class GdbSession {
       onPacket: (payload) => this.#answer(payload),
       onInterrupt: () => this.#pause(),
     });
-    const { cpu } = machine;
+    const { cpu, memory } = machine;
     this.#handlers = [
       [/^(?:c|C[0-9a-f]{2})$/, () => this.#resume()],
       [/^(?:s|S[0-9a-f]{2})$/, () => this.#resume(new Step(cpu))],
-      [/^vRetro\.over:([0-9a-f]{1,8})$/, (next) => this.#resume(new FrameRun(cpu, fromHex(next)))],
-      [/^vRetro\.out$/, () => this.#resume(new FrameRun(cpu))],
+      [/^vRetro\.over:([0-9a-f]{1,8})$/, (next) => this.#resume(new FrameRun(cpu, memory, fromHex(next)))],
+      [/^vRetro\.out$/, () => this.#resume(new FrameRun(cpu, memory))],
       [/^vRetro\.back:([0-9a-f]{1,8})$/, (count) => this.#stepBack(fromHex(count))],
       [/^bs$/, () => this.#stepBack(1)],
       [/^vRetro\.load$/, () => this.#depart(machine.states.takeStaged())],

@@ -29,6 +29,8 @@ function encodeReason(stop: Stop): string {
       return "X06";
     case "pause":
       return "T02retro:pause;";
+    case "step":
+      return `T05retro:step;${stop.unsure ? "retro-unsure:1;" : ""}`;
     case "breakpoint":
       return "T05retro:breakpoint;swbreak:;";
     case "interrupt":

@@ -33,6 +33,8 @@ const TARGETS: Target[] = [
   ),
   { source: `${PROGRAMS}/ripview/ripview.asm`, binary: `${PROGRAMS}/bin/RIPVIEW.COM`, labels: true },
   { source: `${PROGRAMS}/arcade.asm`, binary: `${PROGRAMS}/bin/ARCADE.COM`, labels: true },
+  { source: `${PROGRAMS}/detours.asm`, binary: `${PROGRAMS}/bin/DETOURS.COM`, labels: true },
+  { source: `${PROGRAMS}/monitor.asm`, binary: `${PROGRAMS}/bin/MONITOR.COM`, labels: true },
   { source: `${PROGRAMS}/diary.asm`, binary: `${PROGRAMS}/bin/DIARY.COM`, labels: true },
   { source: `${PROGRAMS}/errands.asm`, binary: `${PROGRAMS}/bin/ERRANDS.COM`, labels: true },
   { source: `${PROGRAMS}/extender.asm`, binary: `${PROGRAMS}/bin/EXTENDER.COM`, labels: true },

@@ -7,7 +7,14 @@ const INT = 0xcd;
 const INT3 = 0xcc;
 const FRAME_SIZE = 6;
 const MAX_SERVICE_STACK = 256;
-const END_OF_CONVENTIONAL_MEMORY = 0xa_0000;
+export const END_OF_CONVENTIONAL_MEMORY = 0xa_0000;
+const EMS = 0x67;
+const SERVICES = { first: 0x10, last: 0x3e };
+
+/** Those of the BIOS, DOS, common drivers and floating-point emulators, which come back behind the instruction. */
+export function isStandardInterrupt(number: number): boolean {
+  return (number >= SERVICES.first && number <= SERVICES.last) || number === EMS;
+}
 
 export async function handlerOf(dialect: Pick<Dialect, "readMemory">, number: number): Promise<number> {
   return linearOf(await readFarPointer(dialect, number * 4));

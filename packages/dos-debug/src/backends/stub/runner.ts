@@ -1,14 +1,16 @@
-import { FrameTracker, type StackTop } from "@retro/x86";
+import { isDeepStrictEqual } from "node:util";
 import { conditionHolds, coversAccess, pointsAt } from "../../conditions.js";
-import { type CpuState, pcOf, readStackTop, stackPointerOf } from "../../cpu.js";
+import { type CpuState, pcOf } from "../../cpu.js";
 import { readInstruction } from "../../disassembly.js";
 import type { Halt, Motion, Point } from "../backend.js";
 import type { Dialect, StubEvent, Traps } from "./dialect.js";
 import type { Gate } from "./gate.js";
 import { catchInterrupt, findServiceCaller, handlerOf, registersForInterrupt } from "./interrupts.js";
+import { type Mover, Pursuit } from "./pursuit.js";
 import type { TraceStore } from "./trace-store.js";
-import { type Goal, type Position, Trail } from "./trail.js";
+import { behind, type Goal, type Position } from "./trail.js";
 
+const MAX_STEP_TRIES = 3;
 const HLT = 0xf4;
 const STEPPED: Halt = { reason: "step" };
 
@@ -39,16 +41,13 @@ export class Runner {
     return this.gate.job(async () => {});
   }
 
-  async #perform({ type }: Motion): Promise<Halt> {
-    if (type === "continue") return this.#runTo();
+  async #perform(motion: Motion): Promise<Halt> {
+    if (motion.type === "continue") return this.#runTo();
     const awake = await this.#wakeUp();
     if (awake.reason !== "step") return awake;
     const position = await this.#position();
-    if (type === "step") return this.#step(position);
-    if (type === "out") return this.#stepOut(position);
-    const { kind, next } = position.instruction;
-    // A loop may push as it goes, or be left by another way, so one breakpoint behind it would not do.
-    return kind === "loop" ? this.#followRoutine(position, next) : this.#stepOver(position);
+    if (motion.type === "over") return Pursuit.run(this.#mover(), position, motion.next);
+    return motion.type === "out" ? this.#stepOut(position) : this.#step(position);
   }
 
   #position(): Promise<Position> {
@@ -77,15 +76,8 @@ export class Runner {
       !cpu.protectedMode &&
       this.dialect.isService(await this.gate.leg(() => handlerOf(this.dialect, interrupt)));
     if ((callsService || kind === "halt") && this.dialect.canBreakAt(next))
-      return this.#runTo(inSameFrame(position));
+      return this.#runTo(behind(position));
     return this.gate.leg(async () => (await this.#confirm(await this.#logAndStep(cpu))) ?? STEPPED);
-  }
-
-  async #stepOver(position: Position): Promise<Halt> {
-    const { runsOn, next } = position.instruction;
-    return runsOn && this.dialect.canBreakAt(next)
-      ? this.#runTo(inSameFrame(position))
-      : this.#step(position);
   }
 
   /** Out of a DOS or BIOS service, in one go to the program that called it. */
@@ -93,38 +85,22 @@ export class Runner {
     const { cpu } = position;
     const caller =
       this.dialect.isService(pcOf(cpu)) && (await this.gate.leg(() => findServiceCaller(this.dialect, cpu)));
-    return caller ? this.#runTo({ addresses: [caller] }) : this.#followRoutine(position);
+    return caller ? this.#runTo({ addresses: [caller] }) : Pursuit.run(this.#mover(), position);
   }
 
-  /** Steps over everything until the routine returns, or reaches `until`. */
-  async #followRoutine(start: Position, until?: number): Promise<Halt> {
-    let position = start;
-    const top = (): Promise<StackTop> => this.gate.leg(() => readStackTop(this.dialect, position.cpu));
-    const frames = new FrameTracker(await top());
-    const trail = new Trail();
-    for (;;) {
-      const before = position;
-      const { kind, next } = before.instruction;
-      const waysOut = trail.waysOut(before.cpu);
-      const runsFree = waysOut?.addresses.every((address) => this.dialect.canBreakAt(address)) ?? false;
-      const leaving = kind === "return" && frames.returning(await top()) === "frame";
-      const halt = await (runsFree
-        ? this.#runTo(waysOut)
-        : kind === "loop"
-          ? this.#step(before)
-          : this.#stepOver(before));
-      if (leaving || halt.reason !== "step") return halt;
-
-      position = await this.#position();
-      const { cpu, instruction } = position;
-      if (pcOf(cpu) === until) return halt;
-      if (!runsFree) trail.add(before, cpu);
-      if (!runsFree && (kind === "call" || kind === "interrupt") && pcOf(cpu) !== next)
-        frames.entered(await top());
-      const stop = await this.gate.leg(() => pointsAt(this.dialect, cpu, instruction, this.points));
-      if (stop) return stop;
-      if (this.#pauseWanted) return { reason: "pause" };
-    }
+  #mover(): Mover {
+    const { dialect, gate } = this;
+    return {
+      readMemory: (address, length) => gate.leg(() => dialect.readMemory(address, length)),
+      position: () => this.#position(),
+      step: (position) => this.#step(position),
+      runTo: (goal) => this.#runTo(goal),
+      stopAt: async ({ cpu, instruction }) =>
+        (await gate.leg(() => pointsAt(dialect, cpu, instruction, this.points))) ??
+        (this.#pauseWanted ? { reason: "pause" } : undefined),
+      canBreakAt: (address) => dialect.canBreakAt(address),
+      isService: (address) => dialect.isService(address),
+    };
   }
 
   /** Runs until the goal, a point or a pause. With `mayBeThere`, the goal can be the very next instruction. */
@@ -178,7 +154,12 @@ export class Runner {
           : point.kind === "execute" && point.address === pcOf(cpu) && cpu;
       if (seen) await this.traces.record(this.dialect, seen, point);
     }
-    return this.dialect.step(this.#watches());
+    // QEMU now and then ends a step before it has run anything.
+    for (let tries = 1; ; tries++) {
+      const event = await this.dialect.step(this.#watches());
+      if (event || tries === MAX_STEP_TRIES || !isDeepStrictEqual(await this.dialect.readCpu(), cpu))
+        return event;
+    }
   }
 
   #traps(goal: Goal | undefined, repeating: { start: number; end: number } | undefined): Traps {
@@ -209,14 +190,4 @@ export class Runner {
     }
     return stops ? event : undefined;
   }
-}
-
-function inSameFrame({ cpu: start, instruction }: Position): Goal {
-  return {
-    addresses: [instruction.next],
-    // INT 25h and 26h come back with the flags still on the stack.
-    accepts: (cpu) =>
-      cpu.registers.ss !== start.registers.ss ||
-      stackPointerOf(cpu) + (instruction.kind === "interrupt" ? 2 : 0) >= stackPointerOf(start),
-  };
 }

@@ -12,6 +12,17 @@ export interface Goal {
   accepts?(cpu: CpuState): boolean;
 }
 
+/** The next instruction, in the same activation of the routine. */
+export function behind({ cpu: start, instruction }: Position): Goal {
+  return {
+    addresses: [instruction.next],
+    // INT 25h and 26h come back with the flags still on the stack.
+    accepts: (cpu) =>
+      cpu.registers.ss !== start.registers.ss ||
+      stackPointerOf(cpu) + (instruction.kind === "interrupt" ? 2 : 0) >= stackPointerOf(start),
+  };
+}
+
 /**
  * The instructions of one routine that have been stepped over. Once they form a loop, the CPU can run
  * freely with a breakpoint on each way out of them. Stepping on would be slow, and would never let in

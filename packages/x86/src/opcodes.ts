@@ -1,0 +1,126 @@
+/** Memory by linear address. Undefined where there is none. */
+export interface CodeView {
+  peek(address: number): number | undefined;
+}
+
+export interface Opcode {
+  /**
+   * `jump` has a fixed target, `jump-table` reads it from memory that a register picks, and
+   * `jump-indirect` is any other. `load-stack` gives SS or SP a value that is not the frame pointer's.
+   */
+  kind:
+    | "call"
+    | "interrupt"
+    | "return"
+    | "iret"
+    | "jump"
+    | "jump-table"
+    | "jump-indirect"
+    | "load-stack"
+    | "repeat"
+    | "other";
+  /** The address behind a call, an interrupt or a repeated string instruction. */
+  end: number;
+}
+
+export const INT = 0xcd;
+/** Microsoft's and Borland's overlay managers are both called by this interrupt, with three bytes of data behind it. */
+export const OVERLAY_INTERRUPT = 0x3f;
+export const OVERLAY_DATA_LENGTH = 3;
+
+const PREFIXES = new Set([0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3]);
+const MAX_PREFIXES = 14;
+const OPERAND_SIZE = 0x66;
+const ADDRESS_SIZE = 0x67;
+const REGISTER_MODE = 0xc0;
+const [SS, SP, BP] = [2, 4, 5];
+
+/** Tells apart the few instructions that stepping must know, fast enough to ask about every one. */
+export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): Opcode {
+  let end = address;
+  let repeated = false;
+  let wideOperand = bits === 32;
+  let wideAddress = wideOperand;
+  let opcode = code.peek(end++) ?? 0;
+  while (PREFIXES.has(opcode) && end - address <= MAX_PREFIXES) {
+    repeated ||= opcode >= 0xf2;
+    if (opcode === OPERAND_SIZE) wideOperand = bits === 16;
+    if (opcode === ADDRESS_SIZE) wideAddress = bits === 16;
+    opcode = code.peek(end++) ?? 0;
+  }
+  switch (opcode) {
+    case 0xe8: // CALL near
+      return { kind: "call", end: end + (wideOperand ? 4 : 2) };
+    case 0x9a: // CALL far
+      return { kind: "call", end: end + (wideOperand ? 6 : 4) };
+    case 0xff:
+      return classifyIndirect(code, end, wideAddress);
+    case INT:
+      return {
+        kind: "interrupt",
+        end: end + 1 + (code.peek(end) === OVERLAY_INTERRUPT ? OVERLAY_DATA_LENGTH : 0),
+      };
+    case 0xcc: // INT3
+    case 0xce: // INTO
+    case 0xf1: // ICEBP
+      return { kind: "interrupt", end };
+    case 0xc2: // RET n
+    case 0xc3: // RET
+    case 0xca: // RETF n
+    case 0xcb: // RETF
+      return { kind: "return", end };
+    case 0xcf:
+      return { kind: "iret", end };
+    case 0xe9: // JMP near
+    case 0xea: // JMP far
+    case 0xeb: // JMP short
+      return { kind: "jump", end };
+    default:
+      if (repeated && isString(opcode)) return { kind: "repeat", end };
+      return { kind: loadsStack(code, opcode, end) ? "load-stack" : "other", end };
+  }
+}
+
+function classifyIndirect(code: CodeView, at: number, wide: boolean): Opcode {
+  const modRm = code.peek(at) ?? 0;
+  const [mode, operation, base] = [modRm >> 6, (modRm >> 3) & 7, modRm & 7];
+  if (operation < 2 || operation > 5) return { kind: "other", end: at };
+  const hasSib = wide && mode < 3 && base === SP;
+  const absolute = mode === 0 && (hasSib ? (code.peek(at + 1) ?? 0) & 7 : base) === (wide ? 5 : 6);
+  const displacement = absolute || mode === 2 ? (wide ? 4 : 2) : Number(mode === 1);
+  const end = at + 1 + Number(hasSib) + displacement;
+  if (operation < 4) return { kind: "call", end };
+  return { kind: mode === 3 || (absolute && !hasSib) ? "jump-indirect" : "jump-table", end };
+}
+
+function loadsStack(code: CodeView, opcode: number, at: number): boolean {
+  switch (opcode) {
+    case 0x17: // POP SS
+    case 0x5c: // POP SP
+    case 0x94: // XCHG SP, AX
+    case 0xbc: // MOV SP, n
+      return true;
+    case 0x0f: // LSS
+      return code.peek(at) === 0xb2;
+    case 0x87: // XCHG
+    case 0x89: // MOV r/m, r
+    case 0x8b: // MOV r, r/m
+    case 0x8e: // MOV segment, r/m
+      break;
+    default:
+      return false;
+  }
+  const modRm = code.peek(at) ?? 0;
+  const register = (modRm >> 3) & 7;
+  if (opcode === 0x8e) return register === SS;
+  const other = modRm >= REGISTER_MODE ? modRm & 7 : undefined;
+  return (
+    (opcode !== 0x89 && register === SP && other !== BP) ||
+    (opcode !== 0x8b && other === SP && register !== BP)
+  );
+}
+
+function isString(opcode: number): boolean {
+  const isTest = opcode === 0xa8 || opcode === 0xa9;
+  return (opcode >= 0x6c && opcode <= 0x6f) || (opcode >= 0xa4 && opcode <= 0xaf && !isTest);
+}
