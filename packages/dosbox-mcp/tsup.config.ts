@@ -3,6 +3,7 @@ import { buildOptions } from "../../tsup.base.js";
 
 const pages = [
   "dosbox-mcp",
+  "dosbox-files",
   "dosbox-reversing",
   "dosbox-states",
   "dosbox-example",

@@ -99,6 +99,7 @@ export async function reportStop(
       halt.reason === "exit" && halt.resident && "It stayed resident.",
       !printed && "Output is not captured after attach; see screen.",
       printed?.note,
+      files?.note,
       note,
     ),
   };

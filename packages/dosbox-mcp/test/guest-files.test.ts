@@ -261,3 +261,30 @@ test.skipIf(process.platform === "win32")(
     expect(await clerk.read("THREE.DAT")).toBe("three");
   },
 );
+
+test.runIf(BACKENDS.includes("dosbox-x"))("a program that outgrows the fork's drive is paused", async () => {
+  const clerk = new Clerk(client, "dosbox-x");
+  await clerk.launch();
+  const bx = await clerk.begin("LOG.DAT", "x");
+  await clerk.dos({ ax: 0x4200, bx, cx: 0x1000, dx: 0 });
+  const writeAndSpin = "b440cd21ebfe";
+  await call("memory_write", { address: "CS:300", data_hex: writeAndSpin });
+  await call("register_write", { values: { ip: 0x300, bx, cx: 1 } });
+  expect(await call("continue", { timeout: 55 })).toMatchObject({
+    reason: "pause",
+    note: expect.stringContaining("drive C is over its size"),
+  });
+  await clerk.dos({ ax: 0x4100 }, "LOG.DAT");
+});
+
+test("where nothing can be kept, the exit says so and the first quit leaves the machine", async () => {
+  const clerk = embedded({ "not-a-folder": "" });
+  clerk.client = await startServer(SERVER, { env: { DOSBOX_MCP_STATE_DIR: clerk.at("not-a-folder") } });
+  onTestFinished(() => clerk.client.close());
+  await clerk.launch();
+  await clerk.save("SAVE.DAT", "level9");
+  expect(await clerk.exit()).toMatchObject({ note: expect.stringContaining("could not be kept") });
+  await expect(clerk.client.call("quit")).rejects.toThrow("The machine is still there");
+  expect(await clerk.read("SAVE.DAT")).toBe("level9");
+  expect(await clerk.client.call("quit")).toMatchObject({ ended: true, changed_files: ["SAVE.DAT"] });
+});

@@ -31,7 +31,7 @@ test("no tool replaces a host file without overwrite, unless it is as this serve
   await call("breakpoint_set", { address: "CS:100", log: ["ax"] });
   await clerk.dos({ ax: 0x3000 });
   for (const [name, argumentsFor] of Object.entries(WRITERS)) {
-    const path = clerk.at(`${name}.${name === "screenshot" ? "png" : "json"}`);
+    const path = clerk.at(`${name}.${name === "trace_read" ? "csv" : "out"}`);
     const write = (more = {}) =>
       (name === "screenshot" ? client.image : call)(name, { ...argumentsFor(path), ...more });
     writeFileSync(path, "mine");

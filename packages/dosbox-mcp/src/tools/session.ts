@@ -14,10 +14,10 @@ const session = {
   replaced: extra,
 };
 
-/** The fields for files are the new program's if that has already ended with changes of its own. */
+/** The fields for files are the new program's if that has already ended. */
 function withReplaced(report: StopReport, replaced: FilesReport): StopReport & { replaced?: FilesReport } {
   if (!replaced.kept_in && !replaced.note) return report;
-  if (report.kept_in) return { ...report, replaced };
+  if (report.state === "exited") return { ...report, replaced };
   const note = joinNotes(
     report.note,
     "The files named here are those of the machine that this one replaced.",
