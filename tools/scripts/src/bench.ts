@@ -7,6 +7,7 @@ import { printFigures } from "./bench/figures.js";
 import { installedFigures } from "./bench/installed.js";
 import { msxFigures } from "./bench/msx.js";
 import { msxAgentFigures } from "./bench/msx-agent.js";
+import { useScratchState } from "./servers.js";
 
 const parts = [
   { name: "dosbox", title: "dosbox-mcp, embedded", measure: dosboxFigures },
@@ -21,6 +22,7 @@ const parts = [
 ];
 const chosen = parts.filter(({ name }) => process.argv.includes(name));
 
+useScratchState();
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, through MCP over stdio`);
 for (const { title, measure } of chosen.length > 0 ? chosen : parts) {
   try {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { guestProgram } from "@retro/test-kit";
+import { extensionOf, FLOPPY_EXTENSION, guestProgram } from "@retro/test-kit";
 import { addressesOf, type Msx, type Result } from "./server.js";
 
 export const at = addressesOf("SAVER.ROM");
@@ -12,15 +12,8 @@ export const FIRST_FILE_SECTOR = 14;
 const SECTORS_PER_TRACK = 9;
 const COMMAND = { writeSector: 1, readSram: 2, writeSram: 3 };
 
-const extension = (device: string): string =>
-  `<?xml version="1.0" ?><!DOCTYPE msxconfig SYSTEM 'msxconfig2.dtd'><msxconfig><devices>
-  <primary slot="any"><secondary slot="any">${device}</secondary></primary></devices></msxconfig>`;
-
-const FLOPPY = extension(`<WD2793 id="fdc"><connectionstyle>Microsol</connectionstyle><drives>2</drives>
-  <io base="0xD0" num="8"/><mem base="0x4000" size="0x4000"/><rom><filename>fdc.rom</filename></rom></WD2793>`);
-
 export const IDE =
-  extension(`<SunriseIDE id="ide"><mem base="0x0000" size="0x10000"/><rom><size>64</size></rom>
+  extensionOf(`<SunriseIDE id="ide"><mem base="0x0000" size="0x10000"/><rom><size>64</size></rom>
   <master><type>IDEHD</type><filename>own.dsk</filename><size>1</size></master></SunriseIDE>`);
 
 export function put(path: string, data: string | Uint8Array): string {
@@ -50,7 +43,7 @@ export function newProject(parent: string): Project {
   put(join(folder, "fdc.rom"), Buffer.alloc(0x4000, 0xff));
   const cartridge = put(join(folder, "game.rom"), saverRom());
   const disk = put(join(folder, "save.dsk"), Buffer.alloc(1440 * SECTOR, "."));
-  const extensions = [put(join(folder, "fdc.xml"), FLOPPY)];
+  const extensions = [put(join(folder, "fdc.xml"), FLOPPY_EXTENSION)];
   const machine = { machine: "C-BIOS_MSX1", cartridge, mapper: "ASCII16SRAM2", extensions, disk };
   return { folder, cartridge, disk, machine };
 }

@@ -40,7 +40,7 @@ export class Narrator {
 
   async picture(why: string, tool: string, path: string): Promise<void> {
     announce(why, tool, { path });
-    const { facts } = await this.client.image(tool, { path });
+    const { facts } = await this.client.image(tool, { path, overwrite: true });
     console.log(`    Saved ${facts.width}x${facts.height} pixels to ${path}`);
   }
 }

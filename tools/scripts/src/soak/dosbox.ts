@@ -7,6 +7,8 @@ import type { Dice } from "./dice.js";
 import { FileModel } from "./files.js";
 import { MemoryModel, MemoryTools } from "./memory.js";
 import { type Call, check, checkRefused, type Mix, PATIENT, type Subject } from "./mix.js";
+import { originalsMix } from "./originals.js";
+import { dosSaver } from "./savers.js";
 
 const PROGRAM = Buffer.of(
   ...[0x46, 0x89, 0x36, 0x00, 0x02, 0xeb, 0xf9], // count: INC SI; MOV [0200h],SI; JMP count
@@ -24,7 +26,14 @@ export const dosboxSubject: Subject = {
     const program = join(folder, "drive", "COUNT.COM");
     await mkdir(join(folder, "drive"));
     await writeFile(program, PROGRAM);
-    return { env: {}, mixes: (call) => [embeddedMix(call, program, folder)] };
+    const originals = join(folder, "originals");
+    return {
+      env: { DOSBOX_MCP_STATE_DIR: join(folder, "state") },
+      mixes: (call) => [
+        embeddedMix(call, program, folder),
+        originalsMix(dosSaver(call, originals), originals),
+      ],
+    };
   },
 };
 
@@ -79,7 +88,7 @@ function embeddedMix(call: Call, program: string, folder: string): Mix {
 
   return {
     name: "embedded",
-    share: 1,
+    share: 0.9,
     actions: [
       ...memory.actions(),
       ...counter.actions,

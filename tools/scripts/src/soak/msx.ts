@@ -5,6 +5,8 @@ import { CounterModel, type Debuggee } from "./counter.js";
 import type { Dice } from "./dice.js";
 import { MemoryModel, MemoryTools } from "./memory.js";
 import { type Call, check, checkRefused, type Mix, PATIENT, type Subject, together } from "./mix.js";
+import { originalsMix } from "./originals.js";
+import { msxSaver } from "./savers.js";
 
 const CARTRIDGE = "EDITOR.ROM";
 const PROGRAM = Buffer.of(
@@ -29,12 +31,14 @@ export const msxSubject: Subject = {
   script: MSX_SERVER,
   async prepare(folder) {
     const own = Object.keys(process.env).filter((name) => name.startsWith("MSX_AI_"));
+    const originals = join(folder, "originals");
+    const saver = await msxSaver(originals, join(folder, "hardware"));
     return {
       env: {
         ...Object.fromEntries(own.map((name) => [name, undefined])),
         MSX_AI_STATE_DIR: join(folder, "state"),
       },
-      mixes: (call) => [localMix(call), benchMix(call)],
+      mixes: (call) => [localMix(call), originalsMix(saver(call), originals), benchMix(call)],
     };
   },
 };
@@ -71,7 +75,7 @@ function localMix(call: Call): Mix {
   let pid = Number.NaN;
   return {
     name: "local",
-    share: 0.75,
+    share: 0.65,
     actions: [...memory.actions(), ...counter.actions],
     excuses: { killed: ["emulator-lost"], silent: ["timeout"] },
     async start() {
