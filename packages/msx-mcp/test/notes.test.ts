@@ -49,6 +49,36 @@ describe.runIf(hasOpenMsx && hasAssembler)("what could mislead is pointed out", 
     });
   });
 
+  test("a cartridge whose init routine returns has started, and the BIOS keeps its own names", async () => {
+    // LD A,"!"; CALL CHPUT; RET
+    const start = Buffer.from(`41421040${"00".repeat(12)}3E21CDA200C9`, "hex");
+    const path = userFile("returns.rom", Buffer.concat([start], 0x4000));
+    const loaded = await msx.call("app_load", { path });
+    expect([loaded.started, loaded.note]).toEqual([true, undefined]);
+    const symbols = userFile("game.sym", "ENASLT: equ 0024h\ninit: equ 4010h\ntable: equ 0A0h\nsize: equ");
+    expect(await msx.call("symbols_load", { path: symbols, replace: true })).toMatchObject({
+      loaded: 3,
+      note: expect.stringContaining("Line 4"),
+    });
+    expect((await msx.call("boot", { cartridge: path, stop_on_entry: true })).stop.symbol).toBe("init");
+    expect((await msx.debug("continue", { until: "CHPUT" })).symbol).toBe("CHPUT");
+    expect((await msx.debug("step")).symbol).toBeUndefined();
+    expect((await msx.debug("step_out")).symbol).toBe("init+5");
+  });
+
+  test.each([
+    ["an end address that is one too high", "03c000c03e2ac9", "one past"],
+    ["padding", "02c000c03e2ac91a1a", "2 more bytes"],
+  ])("a BLOAD file with %s", async (_, rest, note) => {
+    await msx.boot();
+    const path = userFile("a.bin", Buffer.from(`fe00c0${rest}`, "hex"));
+    expect(await msx.call("app_load", { path, execute: "call" })).toMatchObject({
+      segments: [{ address: "C000", length: 3 }],
+      registers: { a: "2A" },
+      note: expect.stringContaining(note),
+    });
+  });
+
   test("a mapper that openMSX guessed", async () => {
     const path = userFile("mega.rom", Buffer.concat([readFileSync(guestProgram("BALL.ROM"))], 0x20000));
     const guess = expect.stringMatching(/chose the mapper \w+/);

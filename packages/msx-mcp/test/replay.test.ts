@@ -77,6 +77,34 @@ describe.runIf(hasOpenMsx && hasAssembler)("going back and on again", () => {
     expect(await countAfterFrames(2)).toBe(total);
   });
 
+  test.each([
+    ["a HALT", "after_slow", 4],
+    ["the BIOS's interrupt handler", "busy", 2],
+  ])("undoes each step through %s", async (_, start, count) => {
+    await msx.debug("continue", { until: "after_slow" });
+    if (start === "busy") {
+      await msx.call("register_write", { values: { pc: start } });
+      await msx.debug("continue", { until: "KEYINT" });
+      await msx.debug("step_out");
+      await msx.debug("step_back");
+    }
+    const moments = [moment(await msx.call("cpu_snapshot"))];
+    for (let steps = 0; steps < count; steps++) moments.push(moment(await msx.debug("step")));
+    for (const earlier of moments.toReversed().slice(1)) {
+      const back = await msx.debug("step_back");
+      expect(moment(back)).toEqual(earlier);
+      expect(back.symbol).toMatch(/^(after_|busy|counts_)/);
+    }
+    expect(moment(await msx.debug("step", { count }))).toEqual(moments.at(-1));
+  });
+
+  test("goes from a stop inside a HALT to the HALT itself", async () => {
+    await msx.debug("continue", { until: "after_slow" });
+    await msx.tcl("after time 0.005 {debug break}");
+    expect((await msx.debug("continue")).symbol).toBe("after_halt");
+    expect((await msx.debug("step_back")).symbol).toBe("after_slow");
+  });
+
   test("new input replaces what was to come, and a state load lets go", async () => {
     await start(counting(POLLS.SPACE));
     await msx.debug("pause");

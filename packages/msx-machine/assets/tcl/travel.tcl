@@ -99,9 +99,10 @@ proc step_backwards {} {
 # The times of the snapshots that a step back can start from.
 proc usable_snapshots {} {
 	variable PICTURE_SECONDS
+	variable LOOK_BACK
 	set history [reverse status]
 	if {[dict get $history status] eq "disabled"} return
-	set latest [expr {[machine_info time] - $PICTURE_SECONDS - 0.001}]
+	set latest [expr {[machine_info time] - $PICTURE_SECONDS - [lindex $LOOK_BACK end] - 0.001}]
 	set later [lassign [dict get $history snapshots] first]
 	list $first {*}[lmap time $later {if {$time > $latest} continue; set time}]
 }
@@ -131,21 +132,18 @@ proc plan_rewind {args} {
 	variable rewind $args
 }
 
-# openMSX's own step_back would replay from a snapshot on disks that have been written since.
 proc step_back_with_disks {} {
 	variable rewind
 	variable PICTURE_SECONDS
-	if {$rewind eq ""} { return [step_back] }
-	set LONGEST_INSTRUCTION 100
-	set cycle [expr {1.0 / [machine_info [get_active_cpu]_freq]}]
-	set start [machine_info time]
-	replay_to [expr {$start - $LONGEST_INSTRUCTION * $cycle}] {*}$rewind
-	while {[machine_info time] < $start} {
-		set previous [machine_info time]
-		reverse goto -novideo [expr {$previous + $cycle}]
-	}
-	replay_to [expr {$previous - $PICTURE_SECONDS}] {*}$rewind
-	reverse goto [expr {$previous - $cycle / 2}]
+	set previous [previous_step_time go_back_to]
+	if {$rewind ne ""} { go_back_to [expr {$previous - $PICTURE_SECONDS}] }
+	reverse goto [expr {$previous - 0.5 / [machine_info [get_active_cpu]_freq]}]
+}
+
+# By itself, openMSX would replay from a snapshot on disks that have been written since.
+proc go_back_to {time} {
+	variable rewind
+	if {$rewind eq ""} { reverse goto -novideo $time } else { replay_to $time {*}$rewind }
 }
 
 # openMSX trusts a file's checksum while its time stays the same, so each rewound file gets a new one.

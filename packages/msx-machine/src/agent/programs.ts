@@ -1,6 +1,6 @@
 // Loading through an agent. A monitor starts code itself; a resident has BASIC start it.
 
-import { hasCode, hex, poll, RetroError } from "@retro/core";
+import { hasCode, hex, joinNotes, poll, RetroError } from "@retro/core";
 import { commandBasic, enter, requireBasic } from "../basic.js";
 import { type ApplicationFormat, type Entry, readApplication } from "../formats/application.js";
 import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../loading.js";
@@ -50,7 +50,10 @@ export async function loadFileOnAgent(
   path: string,
   options: AgentLoadOptions,
 ): Promise<Loaded & { name: string; format: ApplicationFormat }> {
-  const { name, format, segments, entry, requires, mapper } = await readApplication(path, options.format);
+  const { name, format, segments, entry, requires, mapper, note } = await readApplication(
+    path,
+    options.format,
+  );
   const { environment = "auto", execute = entry?.mode ?? "none" } = options;
   if (mapper !== undefined || segments.length === 0) {
     refuse("unsupported", "An agent cannot imitate a cartridge's mapper. Load a plain ROM or RAM segments.");
@@ -63,13 +66,14 @@ export async function loadFileOnAgent(
   }
   if (!options.allowExistingBasic) await spareBasicProgram(session, segments, options.signal);
   const start = entry && { ...entry, mode: execute };
+  const named = (loaded: Loaded) => ({ name, format, ...loaded, note: joinNotes(note, loaded.note) });
   const startsBload = format === "bload" && execute !== "none" && session.client.hello.runtime === "resident";
   if (environment === "direct" || (environment === "auto" && !startsBload)) {
-    return { name, format, ...(await loadDirectly(session, segments, start, options)) };
+    return named(await loadDirectly(session, segments, start, options));
   }
   const [block] = segments;
   if (format !== "bload" || !block) refuse("bad-argument", "The basic environment takes only a BLOAD file.");
-  return { name, format, ...(await loadUnderBasic(session, block, start, options)) };
+  return named(await loadUnderBasic(session, block, start, options));
 }
 
 /** A file says where it goes, so the caller may not know that the user's program is there. */

@@ -37,7 +37,7 @@ export class Programs {
     path: string,
     options: LoadOptions & { format?: ApplicationFormat | undefined },
   ): Promise<Loaded & { name: string; format: ApplicationFormat }> {
-    const { name, format, segments, entry, rom, requires, mapper } = await readApplication(
+    const { name, format, segments, entry, rom, requires, mapper, note } = await readApplication(
       path,
       options.format,
     );
@@ -54,8 +54,10 @@ export class Programs {
       refuse("no-entry", `${path} has no entry address, so it can only be loaded.`);
     this.session.loadedProgram = await realPathOf(path);
     const code = format === "com" ? segments[0]?.data : undefined;
-    if (code) return { name, format, ...(await this.#loadCom("APP.COM", code, { ...options, execute })) };
-    return { name, format, ...(await this.#load(segments, entry && { ...entry, mode: execute }, options)) };
+    const loaded = await (code
+      ? this.#loadCom("APP.COM", code, { ...options, execute })
+      : this.#load(segments, entry && { ...entry, mode: execute }, options));
+    return { name, format, ...loaded, note: joinNotes(note, loaded.note) };
   }
 
   /** Its labels become symbols. */

@@ -59,12 +59,13 @@ async function cartridgeSlots(link: Link): Promise<Slot[]> {
 async function cartridgeEntry(
   machine: EmulatedMachine,
   slots: readonly Slot[],
-): Promise<{ slot: Slot; address: number } | undefined> {
+): Promise<{ slot: Slot; address: number; hasBasicText: boolean } | undefined> {
   for (const slot of slots) {
     for (const page of HEADER_ADDRESSES) {
-      const header = await machine.read("ram", page, 4, slot);
+      const header = await machine.read("ram", page, 10, slot);
       const address = header.readUInt16LE(2);
-      if (header.toString("latin1", 0, 2) === "AB" && address !== 0) return { slot, address };
+      if (header.toString("latin1", 0, 2) === "AB" && address !== 0)
+        return { slot, address, hasBasicText: header.readUInt16LE(8) !== 0 };
     }
   }
   return undefined;
@@ -99,7 +100,9 @@ export function startUp(
       else if (there.arrived) {
         await execution.resume();
         await machine.elapse(CARTRIDGE_FRAMES, signal);
-        if (refusesBasicRom(await readScreen(machine))) return { reached: "cbios", warnings: [NEEDS_BASIC] };
+        // C-BIOS says so whenever an init routine returns.
+        if (entry.hasBasicText && refusesBasicRom(await readScreen(machine)))
+          return { reached: "cbios", warnings: [NEEDS_BASIC] };
       }
       return { reached: "cartridge" };
     }

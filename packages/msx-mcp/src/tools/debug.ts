@@ -133,11 +133,11 @@ export function debugTools(desk: Desk): Tool[] {
       name: "msx_local_symbols_load",
       title: "Load symbols",
       description:
-        "Add the symbols of a z80asm, pasmo, sjasm or SDCC file. They work as addresses, and show in stops and listings.",
+        "Add the symbols of an assembler's or linker's label or map file. They work as addresses, and show in stops and listings.",
       group,
       hints: { ...ADJUSTS, idempotent: true },
       input: { path, replace: flag.describe("Forget those loaded before") },
-      output: { format: z.string(), loaded: z.int(), total: z.int() },
+      output: { format: z.string(), loaded: z.int(), total: z.int(), note: text },
       queue,
       run: ({ path, replace }) => desk.loadSymbols(userPath(desk, path), replace),
     }),
