@@ -92,6 +92,7 @@ export class Execution {
       this.#noticeDivergence(error);
       throw error;
     });
+    this.breakpoints.forgetHitsAfter(await this.backend.moment());
     if (steps > 0) this.#stop = { halt: { reason: "step" } };
     const report = await this.report();
     return { ...report, steps, note: joinNotes(report.note, limit) };

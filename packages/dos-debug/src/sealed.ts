@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { RetroError } from "@retro/core";
+import { RetroError, sha256 } from "@retro/core";
 import { QmpFields } from "@retro/qmp";
 
 const DIGEST_LENGTH = 64;
@@ -12,8 +12,6 @@ export interface Format {
 }
 
 export const STATE_FILE: Format = { name: "dosbox-mcp state", version: 1 };
-
-export const digestOf = (data: Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 export function badState(problem: string): RetroError {
   return new RetroError("bad-state", "caller", `${problem} The machine is unchanged.`);
@@ -33,7 +31,7 @@ export function unseal(format: Format, sealed: Buffer): { version: number; facts
   if (version > format.version) throw badState("The state is from a later release. Upgrade this one.");
   const digest = sealed.subarray(line.length).toString("latin1", 0, DIGEST_LENGTH);
   const rest = sealed.subarray(line.length + DIGEST_LENGTH + 1);
-  if (digest !== digestOf(rest)) throw badState("The state is damaged or cut short.");
+  if (digest !== sha256(rest)) throw badState("The state is damaged or cut short.");
   const end = rest.indexOf("\n");
   const facts = new QmpFields(JSON.parse(rest.toString("utf8", 0, end)));
   return { version, facts, body: rest.subarray(end + 1) };

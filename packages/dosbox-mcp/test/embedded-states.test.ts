@@ -116,7 +116,7 @@ test("a state carries what the guest touched and nothing else, into another fold
   expect(await guestFiles(...names)).toEqual(["level 1", "old", "from", null, "edited", "new", null]);
 });
 
-test("going back takes back trace rows and call counts", async () => {
+test("going back takes back trace rows, hits and call counts", async () => {
   const at = addressesOf(
     "DIARY.COM",
     await call("launch", { program: project("DIARY.COM", { "SOURCE.TXT": "1" }) }),
@@ -127,6 +127,7 @@ test("going back takes back trace rows and call counts", async () => {
     await call("breakpoint_set", { address: at("stir"), log: "si" }),
     await call("breakpoint_set", { address: at("table"), length: 256, kind: "write", log: "si" }),
   ];
+  await call("breakpoint_set", { address: at("stirred") });
   const recorded = async () => ({
     traces: await Promise.all(traces.map(({ id }) => call("trace_read", { id, offset: 4990 }))),
     hits: await call("breakpoint_list"),

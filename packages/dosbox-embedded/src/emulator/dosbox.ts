@@ -1,4 +1,4 @@
-import { RetroError } from "@retro/core";
+import { RetroError, sha256 } from "@retro/core";
 import { decodeDosText } from "@retro/dos-files";
 import loadRuntime, { type FileSystem } from "emulators/dist/wdosbox.js";
 import { type CALLED, type GLOBALS, INTERCEPTED, SLOTS, WASM_SHA256 } from "./build.js";
@@ -6,7 +6,6 @@ import { Heap } from "./heap.js";
 import { HeapImages } from "./heap-images.js";
 import { adapterModule, I32, patch } from "./patch.js";
 import { Reservations } from "./reservations.js";
-import { sha256 } from "./sha256.js";
 import { required, type Signature, WasmModule } from "./wasm-module.js";
 
 /** The result of a function that returns nothing is ignored. */

@@ -2,10 +2,9 @@
 
 import { deserialize, serialize } from "node:v8";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { RetroError } from "@retro/core";
+import { RetroError, sha256 } from "@retro/core";
 import { QmpFields } from "@retro/qmp";
 import { WASM_SHA256 } from "../emulator/build.js";
-import { sha256 } from "../emulator/sha256.js";
 import type { Passage } from "./timeline.js";
 
 const FORMAT = "dosbox-embedded state";

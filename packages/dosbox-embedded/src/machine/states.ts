@@ -1,5 +1,4 @@
-import { RetroError } from "@retro/core";
-import { sha256 } from "../emulator/sha256.js";
+import { RetroError, sha256 } from "@retro/core";
 import { type Entry, FileImages, isFileImage } from "../history/file-images.js";
 import { FileUse, type Swap } from "../history/file-use.js";
 import { decodeState, encodeState, type Origin, type StateContent } from "../history/state-file.js";

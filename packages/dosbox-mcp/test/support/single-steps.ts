@@ -96,7 +96,10 @@ async function advance(client: TestClient, stops: readonly Report[]): Promise<vo
   const furthest = places.findLastIndex((place, index) => firsts.get(place) === index);
   const leap = furthest > MIN_LEAP ? stops[furthest] : undefined;
   if (leap) {
-    const { id } = await client.call("breakpoint_set", { address: leap.address, condition: `sp == 0x${leap.registers.sp}` });
+    const { id } = await client.call("breakpoint_set", {
+      address: leap.address,
+      condition: `sp == 0x${leap.registers.sp}`,
+    });
     await client.call("continue");
     await client.call("breakpoint_delete", { id });
   }

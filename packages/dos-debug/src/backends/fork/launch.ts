@@ -4,11 +4,10 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve, sep } from "node:path";
 import type { Duplex } from "node:stream";
-import { hasCode, type OwnedChild, RetroError, spawnOwned, TIMED_OUT, within } from "@retro/core";
+import { hasCode, type OwnedChild, RetroError, sha256, spawnOwned, TIMED_OUT, within } from "@retro/core";
 import { commandTail } from "@retro/dos-files";
 import { LAUNCHER_FILE } from "../../assets.js";
 import { pcOf } from "../../cpu.js";
-import { digestOf } from "../../sealed.js";
 import type { Backend } from "../backend.js";
 import { Connection, dial, portOf, startingUp } from "../connection.js";
 import type { LaunchPlan } from "../launch-plan.js";
@@ -111,7 +110,7 @@ async function start(command: string, plan: LaunchPlan, serial: NullModems): Pro
 }
 
 function fingerprint(file: Buffer): string {
-  return `SHA-256 ${digestOf(file).slice(0, 12)}`;
+  return `SHA-256 ${sha256(file).slice(0, 12)}`;
 }
 
 async function dialWhenOpen(

@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { RetroError } from "@retro/core";
+import { RetroError, sha256 } from "@retro/core";
 import { upperCaseName } from "@retro/dos-files";
 import { decodeRegisters, encodeRegisters } from "@retro/x86";
 import { findCallChain } from "../../call-chain.js";
 import type { CpuState } from "../../cpu.js";
 import { isCallback } from "../../disassembly.js";
 import { unsupported } from "../../errors.js";
-import { badState, digestOf, seal, unseal } from "../../sealed.js";
+import { badState, seal, unseal } from "../../sealed.js";
 import type { LoadedState, States } from "../backend.js";
 import type { Connection } from "../connection.js";
 import { wallMoment } from "../stub/trace-store.js";
@@ -155,14 +155,21 @@ export class ForkStates implements States {
     };
   }
 
-  /** Version 1 holds all of drive C. The guest's files are taken to be those that are open, or named in its memory. */
+  /**
+   * Version 1 holds all of drive C. The guest's files are taken to be the program, those that are open, and
+   * those that are both newer than the program and named in its memory.
+   */
   async #inUse(files: DriveFile[]): Promise<DriveFile[]> {
     const { stub, drive } = this.parts;
     const open = await drive.openFiles();
     const memory = (await stub.gdb.readMemory(0, CONVENTIONAL_MEMORY)).toString("latin1").toUpperCase();
-    const names = new Set([drive.program, ...(memory.match(DOS_NAME) ?? [])]);
+    const names = new Set(memory.match(DOS_NAME));
+    const built = files.find(({ path }) => path === drive.program)?.modified ?? 0;
     return files.filter(
-      ({ path }) => open.has(upperCaseName(path)) || names.has(basename(path).toUpperCase()),
+      ({ path, modified }) =>
+        path === drive.program ||
+        open.has(upperCaseName(path)) ||
+        (modified > built && names.has(basename(path).toUpperCase())),
     );
   }
 
@@ -193,7 +200,7 @@ export class ForkStates implements States {
   }
 
   async #memoryDigest(): Promise<string> {
-    return digestOf(await this.parts.stub.gdb.readMemory(0, CONVENTIONAL_MEMORY));
+    return sha256(await this.parts.stub.gdb.readMemory(0, CONVENTIONAL_MEMORY));
   }
 
   async #withFile<T>(work: (path: string) => Promise<T>): Promise<T> {
