@@ -1,6 +1,7 @@
 import { badArgument, checkAwaitedTexts, findText, joinNotes, poll, type WaitOptions } from "@retro/core";
 import { decodeDosText, MAX_OUTPUT_BYTES } from "@retro/dos-files";
-import type { Backend, InputEvent, InputQueue } from "./backends/backend.js";
+import type { Backend, InputEvent, InputQueue, OutputStream } from "./backends/backend.js";
+import { hasCapsLock, RING_CAPACITY, unreadKeys } from "./bios-keyboard.js";
 import { readScreen, type ScreenReport } from "./display.js";
 import { unsupported } from "./errors.js";
 import type { Execution } from "./execution.js";
@@ -11,7 +12,6 @@ import type { RunState, StopReport } from "./report.js";
 const SETTLE = { intervalMs: 60, timeoutMs: 1000 };
 const WAIT_INTERVAL_MS = 25;
 const SEARCHED_OUTPUT_BYTES = 4096;
-const CAPS_LOCK = { address: 0x417, bit: 0x40 };
 
 /** The screen after an action, and the stop that came of it, if one did. */
 export interface Outcome extends ScreenReport {
@@ -59,13 +59,16 @@ export class Interaction {
     ...wait
   }: KeysRequest): Promise<InputOutcome> {
     const input = this.#input();
-    const [shiftFlags = 0] = await this.backend.readMemory(CAPS_LOCK.address, 1);
     const events = [
-      ...textEvents(text, this.backend.capabilities.alt_codes, (shiftFlags & CAPS_LOCK.bit) !== 0),
-      ...keys.flatMap((key) => keyEvents(key, holdMs)),
+      ...textEvents(text, this.backend.capabilities.alt_codes, await hasCapsLock(this.backend)),
+      ...keys.flatMap((key) => keyEvents(key, holdMs)).map((event) => ({ ...event, raw: true })),
     ];
     if (events.length === 0) throw badArgument("Give text to type, or keys to press.");
-    return this.#send(input, events, wait);
+    const outcome = await this.#send(input, events, wait);
+    const overflowed = outcome.delivered && (await unreadKeys(this.backend)) === RING_CAPACITY;
+    const full =
+      "The BIOS's buffer is full of unread keys, so only the program's own handler got the last ones.";
+    return { ...outcome, note: joinNotes(outcome.note, overflowed && full) };
   }
 
   async mouse({ x, y, button, action, ...wait }: MouseRequest): Promise<InputOutcome> {
@@ -93,10 +96,11 @@ export class Interaction {
   /** Ends early if the CPU stops. In a graphics mode it looks in the end of the program's output instead. */
   async waitFor(wanted: readonly string[], wait: WaitOptions): Promise<Outcome & { matched: string | null }> {
     checkAwaitedTexts(wanted);
+    const outputRows = this.#watchOutput();
     const look = async () => {
       const running = this.#isRunning();
       const screen = await readScreen(this.backend);
-      const rows = screen.graphics ? await this.#outputRows() : screen.text;
+      const rows = screen.graphics ? await outputRows() : screen.text;
       return { running, screen, matched: findText(rows, screen.columns ?? 0, wanted) };
     };
     const { screen, matched } = await poll(look, (seen) => seen.matched !== null || !seen.running, {
@@ -124,13 +128,17 @@ export class Interaction {
     return this.execution.state === "running";
   }
 
-  async #outputRows(): Promise<string[]> {
-    const streams = await Promise.all(
-      (["stdout", "stderr"] as const).map((stream) => this.backend.readOutput?.(stream, MAX_OUTPUT_BYTES)),
-    );
-    return streams.flatMap((output) =>
-      output ? decodeDosText(output.data.subarray(-SEARCHED_OUTPUT_BYTES)).split(/\r?\n/) : [],
-    );
+  /** Gives the lines from a little before its first use on, however fast more come. */
+  #watchOutput(): () => Promise<string[]> {
+    const searched = { stdout: Infinity, stderr: Infinity };
+    const rowsOf = async (stream: OutputStream): Promise<string[]> => {
+      const output = await this.backend.readOutput?.(stream, MAX_OUTPUT_BYTES);
+      if (!output) return [];
+      const from = Math.max(Math.min(searched[stream], output.data.length) - SEARCHED_OUTPUT_BYTES, 0);
+      searched[stream] = output.data.length;
+      return decodeDosText(output.data.subarray(from)).split(/\r?\n/);
+    };
+    return async () => [...(await rowsOf("stdout")), ...(await rowsOf("stderr"))];
   }
 
   #place(input: InputQueue, x: number, y: number, wait: WaitOptions): Promise<Placing> {

@@ -47,3 +47,14 @@ test("Alt+Enter and Ctrl+Break reach the program as on a PC, and text keeps its 
   expect(await call("memory_read", { address: "0040:0071", length: 1 })).toMatchObject({ data_hex: "80" });
   expect(await call("memory_read", { address: "0040:0017", length: 1 })).toMatchObject({ data_hex: "40" });
 });
+
+test("a game that never reads the BIOS's buffer gets more keys than that holds", async () => {
+  const guest = await launchGuest(client, "ARCADE.COM", { cycles: 1000 });
+  await call("continue", { until: guest.at("frame") });
+  await call("continue", { timeout: 0 });
+  expect(await call("send_keys", { keys: Array(20).fill("a"), hold_ms: 5 })).toMatchObject({
+    delivered: true,
+    note: expect.stringContaining("buffer is full"),
+  });
+  await expect.poll(() => guest.read("codes", 20)).toEqual(Array(20).fill(0x9e1e));
+});

@@ -16,6 +16,21 @@ describe.runIf(hasTool("qemu-system-i386", "qemu-system-x86"))("QEMU", () => {
       return client.call("continue", { until: "1234:0100", timeout: 40 });
     }));
 
+  test("screen reads the page that the card displays", async () => {
+    const { port, qmp_port } = await startQemu("-S");
+    await client.call("attach", { port, qmp_port });
+    await client.call("continue", { until: "1234:0100", timeout: 40 });
+    // push 0B800h; pop es; mov word [es:1000h], 0756h; mov dx, 3D4h; mov ax, 080Ch; out dx, ax; in al, dx
+    await client.call("memory_write", {
+      address: "1234:0100",
+      data_hex: "6800b80726c70600105607bad403b80c08efec",
+    });
+    await client.call("step", { count: 6 });
+    expect(await client.call("screen")).toMatchObject({ columns: 80, text: ["V", ...Array(24).fill("")] });
+    // The register that the program had selected still is.
+    expect(await client.call("step")).toMatchObject({ registers: { ax: "080C" } });
+  });
+
   test("one that was halted stays halted after quit, and one that was running runs on", async () => {
     const halted = await startQemu("-S");
     for (let visits = 0; visits < 2; visits++) {

@@ -11,6 +11,12 @@ const REGISTER = {
   offset: 0x13,
   lineCompare: 0x18,
 };
+/** The CRTC registers that `decodeTextPage` reads, for where each is costly to get. */
+export const TEXT_REGISTERS: readonly number[] = [
+  ...Object.values(REGISTER),
+  REGISTER.start + 1,
+  REGISTER.cursor + 1,
+];
 const CURSOR_OFF = 0x20;
 const DOUBLE_SCAN = 0x80;
 const MONOCHROME_MEMORY = 0xb0000;

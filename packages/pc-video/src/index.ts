@@ -1,5 +1,5 @@
 export { BIOS_VIDEO_DATA, decodeVideoMode, type TextLayout, type VideoMode } from "./bios.js";
-export { decodeTextPage, type TextPage } from "./crtc.js";
+export { decodeTextPage, TEXT_REGISTERS, type TextPage } from "./crtc.js";
 export { decodeFramebuffer, type Framebuffer, type FramebufferLayout } from "./graphics.js";
 export { dacPalette, type Palette, PC_COLOURS } from "./palette.js";
 export { enlarge, type Picture } from "./picture.js";

@@ -39,6 +39,8 @@ export interface InputEvent {
   pauseMs: number;
   /** A person's: a key press does not wait for room in the BIOS's buffer, and no state keeps it held. */
   live?: boolean | undefined;
+  /** A key that stops waiting for that room in a program that goes by scan codes and never reads the buffer. */
+  raw?: boolean | undefined;
   /** With a key: the person's Scroll, Num and Caps Lock, as bits 0 to 2. */
   locks?: number | undefined;
   /** With a position: the mickeys that lead there, if the driver's own ratio is not to be used. */

@@ -14,10 +14,11 @@ const aligned = (bytes: Buffer): ArrayBuffer => new Uint8Array(bytes).buffer;
 export function inputOver(connection: Connection): InputQueue {
   return {
     async send(events) {
-      const listed = events.map(({ event, pauseMs, live, locks, motion }) => ({
+      const listed = events.map(({ event, pauseMs, live, raw, locks, motion }) => ({
         ...event,
         "x-pause": pauseMs,
         "x-live": live,
+        "x-raw": raw,
         "x-locks": locks,
         "x-motion": motion && { x: motion.by[0], y: motion.by[1], "from-corner": motion.fromCorner },
       }));

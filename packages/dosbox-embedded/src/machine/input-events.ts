@@ -13,6 +13,8 @@ export type Press = { down: boolean; live?: boolean; pauseMs: number } & (
       name?: string | undefined;
       /** The person's Scroll, Num and Caps Lock, as bits 0 to 2. */
       locks?: number | undefined;
+      /** It is also for a program that takes the keyboard's interrupt and never reads the BIOS's buffer. */
+      raw?: boolean | undefined;
     }
   | { type: "button"; button: number }
 );

@@ -6,6 +6,8 @@ import type { Mouse } from "./mouse.js";
 const MAX_QUEUED_EVENTS = 100_000;
 /** A program that has left this many keys unread gets no more; the ring loses the sixteenth. */
 const MAX_UNREAD_KEYS = 14;
+/** A program that leaves them unread for this long, and has its own handler, is taken to go by scan codes. */
+const IGNORING_MS = 1000;
 
 export interface InputState {
   queue: InputEvent[];
@@ -13,6 +15,7 @@ export interface InputState {
 
   held: Press[];
   locks: number | undefined;
+  ringFullMs: number;
 }
 
 const isLivePoint = (event: InputEvent | undefined): boolean => event?.type === "point" && event.live;
@@ -24,6 +27,7 @@ export class Input {
   #held = new Map<number, Press>();
   /** The person's locks as the BIOS was last told them. Until they change, a program may set its own. */
   #locks: number | undefined;
+  #ringFullMs = 0;
 
   constructor(
     private readonly keyboard: Keyboard,
@@ -69,6 +73,7 @@ export class Input {
 
   tick(): void {
     const event = this.#queue[0];
+    this.#ringFullMs = this.keyboard.unreadKeys >= MAX_UNREAD_KEYS ? this.#ringFullMs + 1 : 0;
     this.mouse.tick();
     // A person's next move joins the one that is under way.
     if (this.mouse.busy && !isLivePoint(event)) return;
@@ -85,10 +90,12 @@ export class Input {
       pauseMs: this.#pauseMs,
       held: [...this.#held.values()],
       locks: this.#locks,
+      ringFullMs: this.#ringFullMs,
     };
   }
 
-  restore({ queue, pauseMs, held, locks }: InputState): void {
+  restore({ queue, pauseMs, held, locks, ringFullMs }: InputState): void {
+    this.#ringFullMs = ringFullMs;
     this.#queue = [...queue];
     this.#pauseMs = pauseMs;
     this.#locks = locks;
@@ -104,7 +111,8 @@ export class Input {
   #mustWait(event: InputEvent): boolean {
     if (event.type === "pause-key") return this.keyboard.busy;
     if (event.type !== "key" || !event.down) return false;
-    return this.keyboard.busy || (!event.live && this.keyboard.unreadKeys >= MAX_UNREAD_KEYS);
+    const needsRoom = !event.live && !(event.raw && this.keyboard.hooked && this.#ringFullMs > IGNORING_MS);
+    return this.keyboard.busy || (needsRoom && this.#ringFullMs > 0);
   }
 
   #deliver(event: InputEvent): void {

@@ -6,6 +6,8 @@ import type { Cpu } from "./cpu.js";
 import type { Memory } from "./memory.js";
 
 const RING_BYTES = 32;
+const KEY_VECTOR_SEGMENT = 9 * 4 + 2;
+const BIOS_SEGMENT = 0xf000;
 /** Each goes down and comes up at once, and sends nothing when it is let go. */
 const PAUSE_CODES = [0xe1, 0x1d, 0x45, 0xe1, 0x9d, 0xc5];
 const BREAK_CODES = [0xe0, 0x46, 0xe0, 0xc6];
@@ -53,6 +55,12 @@ export class Keyboard {
     const { heap } = this.dosbox;
     const ram = heap.u32(ADDRESS.ramPointer);
     return ((heap.u16(ram + BIOS_DATA.keyTail) - heap.u16(ram + BIOS_DATA.keyHead)) & (RING_BYTES - 1)) / 2;
+  }
+
+  /** The program has a handler of its own for the keyboard's interrupt. */
+  get hooked(): boolean {
+    const { heap } = this.dosbox;
+    return heap.u16(heap.u32(ADDRESS.ramPointer) + KEY_VECTOR_SEGMENT) !== BIOS_SEGMENT;
   }
 
   /** The key that was pressed last, if it is still down. */

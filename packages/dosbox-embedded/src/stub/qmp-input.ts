@@ -37,7 +37,7 @@ function chordEvents(args: QmpFields): InputEvent[] {
   ];
 }
 
-/** QMP's `input-send-event`, where an event may also have `x-pause`, `x-live`, `x-locks` and `x-motion`. */
+/** QMP's `input-send-event`, where an event may also have `x-pause`, `x-live`, `x-raw`, `x-locks` and `x-motion`. */
 function listedEvents(args: QmpFields, pointer: { x: number; y: number }): InputEvent[] {
   const events = args.list("events").map((event): InputEvent => {
     const data = event.object("data");
@@ -46,7 +46,8 @@ function listedEvents(args: QmpFields, pointer: { x: number; y: number }): Input
     const type = event.choice("type", ["key", "btn", "abs", "rel"]);
     if (type === "key") {
       const locks = event.has("x-locks") ? event.integer("x-locks") : undefined;
-      return { ...keyEvent(data.object("key").text("data"), data.flag("down"), pauseMs), live, locks };
+      const raw = event.has("x-raw") && event.flag("x-raw");
+      return { ...keyEvent(data.object("key").text("data"), data.flag("down"), pauseMs), live, locks, raw };
     }
     if (type === "btn") return { ...buttonEvent(data.text("button"), data.flag("down"), pauseMs), live };
     const axis = data.choice("axis", ["x", "y"]);

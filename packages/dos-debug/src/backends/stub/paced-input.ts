@@ -1,10 +1,10 @@
 import { delay, hasCode } from "@retro/core";
+import { unreadKeys } from "../../bios-keyboard.js";
 import type { InputEvent, InputQueue } from "../backend.js";
 import type { Connection } from "../connection.js";
 
 /** DOSBox-X loses keys that come faster. */
 const MIN_PAUSE_MS = 6;
-const BIOS_RING = { pointers: 0x41a, bytes: 32 };
 /** The ring holds 15, and one key may still be on its way there. */
 const MAX_UNREAD_KEYS = 13;
 
@@ -55,7 +55,8 @@ export class PacedInput implements InputQueue {
   async #feedWhileRunning(): Promise<void> {
     for (let next = this.#queue[0]; next && this.target.isRunning(); next = this.#queue[0]) {
       const { event, pauseMs } = next;
-      const ready = event.type !== "key" || !event.data.down || (await this.#unreadKeys()) < MAX_UNREAD_KEYS;
+      const ready =
+        event.type !== "key" || !event.data.down || (await unreadKeys(this.target)) < MAX_UNREAD_KEYS;
       // Looking at the ring halted the guest, which needs a moment to be running again.
       await delay(MIN_PAUSE_MS);
       if (!ready || !(await this.#deliver(event))) continue;
@@ -73,10 +74,5 @@ export class PacedInput implements InputQueue {
       if (hasCode(error, "command-failed") && String(error).includes("not running")) return false;
       throw error;
     }
-  }
-
-  async #unreadKeys(): Promise<number> {
-    const pointers = await this.target.readMemory(BIOS_RING.pointers, 4);
-    return ((pointers.readUInt16LE(2) - pointers.readUInt16LE(0)) & (BIOS_RING.bytes - 1)) / 2;
   }
 }
