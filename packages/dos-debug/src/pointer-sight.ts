@@ -5,6 +5,9 @@ import type { Picture } from "@retro/pc-video";
 /** Changes that touch the same or neighbouring tiles belong together. */
 const TILE = 4;
 const LARGEST_POINTER = 64;
+/** The pointer, and a blinking cursor or a clock. */
+const QUIET_PATCHES = 3;
+const MAX_CANDIDATES = 8;
 const TOLERANCE = 2;
 const USUAL_SCALE_ERROR = 0.15;
 
@@ -21,6 +24,8 @@ export interface Patch {
 export interface Gearing {
   origin: Pair;
   scale: Pair;
+  /** Little else changed in the pictures, so what was measured can hardly have been anything but the pointer. */
+  sure: boolean;
 }
 
 function pixelsOf({ data }: Picture): Uint32Array {
@@ -80,11 +85,13 @@ export function covers({ first, last }: Patch, place: Pair): boolean {
 
 /** From pictures with the pointer in the corner, `step` mickeys on, and as far again. Undefined if no pointer moved so. */
 export function gearingOf(corner: Picture, near: Picture, far: Picture, step: Pair): Gearing | undefined {
-  const candidates = (picture: Picture, other: Picture): Patch[] =>
-    patchesIn(picture, [corner, other]).filter(couldBePointer).slice(0, 8);
-  const farPatches = candidates(far, near);
-  for (const a of candidates(near, far)) {
-    for (const b of farPatches) {
+  const [nearPatches, farPatches] = [patchesIn(near, [corner, far]), patchesIn(far, [corner, near])];
+  const sure = [nearPatches, farPatches].every(
+    (all) => all.length <= QUIET_PATCHES && all.every(couldBePointer),
+  );
+  const candidates = (patches: Patch[]): Patch[] => patches.filter(couldBePointer).slice(0, MAX_CANDIDATES);
+  for (const a of candidates(nearPatches)) {
+    for (const b of candidates(farPatches)) {
       // The pointer's shape and what lies under it blur the measure, and most scales are powers of two.
       const scale = both((axis) => {
         const measured = (b.first[axis] - a.first[axis]) / step[axis];
@@ -94,7 +101,7 @@ export function gearingOf(corner: Picture, near: Picture, far: Picture, step: Pa
       // A shape that starts before its place has its tip inside. One that starts behind it is fenced in.
       const offset = both((axis) => a.first[axis] - scale[axis] * step[axis]);
       if (Math.min(...scale) > 0 && offset.every((pixels) => Math.abs(pixels) < LARGEST_POINTER / 2))
-        return { scale, origin: both((axis) => (offset[axis] > TOLERANCE ? offset[axis] : 0)) };
+        return { sure, scale, origin: both((axis) => (offset[axis] > TOLERANCE ? offset[axis] : 0)) };
     }
   }
   return undefined;

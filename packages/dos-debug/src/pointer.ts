@@ -93,13 +93,19 @@ export class Pointer {
     }
     const [corner, near, far] = trials;
     const gearing = corner && near && far && gearingOf(corner, near, far, step);
-    if (!gearing) return (await deliver(pointing(target))) ? this.#judge(target) : UNSEEN;
+    const blindly = async (): Promise<Placing> =>
+      (await deliver(pointing(target))) ? this.#judge(target) : UNSEEN;
+    if (!gearing) return blindly();
 
     const mickeys = mickeysTo(target, gearing);
     if (!(await deliver(pointing(target, { by: mickeys, fromCorner: true })))) return UNSEEN;
-    this.#steered = { gearing, mickeys };
     const patches = patchesIn(await capture(this.backend), trials);
-    if (patches.some((patch) => covers(patch, target.pixel))) return {};
+    const arrived = patches.some(
+      (patch) => covers(patch, target.pixel) && (gearing.sure || couldBePointer(patch)),
+    );
+    if (!arrived && !gearing.sure) return blindly();
+    this.#steered = { gearing, mickeys };
+    if (arrived) return {};
     return {
       missed: true,
       doubt: "The program's own pointer moves with the mouse, but did not come to this place.",

@@ -164,6 +164,7 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     await codes().toBe("39b9");
     await client.call("state_load", { name: "held" });
     await codes().toBe("39");
+    await client.call("step_back", { count: 5 });
     await client.call("continue", { timeout: 0 });
     await codes().toBe("39b9");
   });
