@@ -222,7 +222,7 @@ export class Execution {
       for (let done = 0; ; onProgress?.(done, count)) {
         const motion = await choose();
         let halt: Halt | undefined = this.#pauseWanted ? { reason: "pause" } : await this.backend.run(motion);
-        if (halt.reason === "step" && ++done < count)
+        if (halt.reason === "step" && ++done < count && !halt.unsure)
           halt = signal?.aborted ? { reason: "pause" } : await this.#pointHere();
         if (halt) return { halt, steps: count > 1 ? done : undefined };
       }

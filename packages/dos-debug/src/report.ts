@@ -10,6 +10,8 @@ import { formatFlags, formatRegisters } from "./registers.js";
 import type { Symbols } from "./symbols/symbols.js";
 
 const NEXT_INSTRUCTIONS = 4;
+const UNSURE =
+  "Control came here instead of back behind the call, as by a longjmp or a jump table. The debugger cannot tell whether the caller goes on from here. See stack, or step on.";
 
 export type RunState = "stopped" | "running" | "exited";
 
@@ -77,7 +79,11 @@ export async function reportStop(
       ids: hit,
       interrupt,
       steps,
-      note: joinNotes(note, halt.reason === "interrupt" && halt.unhandled && describeFault(halt.number)),
+      note: joinNotes(
+        note,
+        halt.reason === "interrupt" && halt.unhandled && describeFault(halt.number),
+        halt.reason === "step" && halt.unsure && UNSURE,
+      ),
       ...(await describeCpu(backend, halt, symbols)),
     };
   }
@@ -107,7 +113,7 @@ export async function reportStop(
 
 function describeFault(number: number): string {
   const fault = number === 0 ? "a divide error" : "an invalid opcode";
-  return `The next instruction fails with ${fault}, and the program has no handler for that. To go on, change the registers or the code.`;
+  return `The next instruction fails with ${fault}, and the program has no handler for that. Change the registers or the code. Going on as it is calls the BIOS's handler, which only tries it again.`;
 }
 
 async function describeCpu(backend: Backend, halt: Halt, symbols: Symbols): Promise<Partial<StopReport>> {

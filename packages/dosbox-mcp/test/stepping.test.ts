@@ -44,6 +44,12 @@ function steppingContract(client: TestClient, start: () => Promise<Report>): voi
 
     await runTo("grow_site");
     expect(await client.call("step_over")).not.toHaveProperty("note");
+    await runTo("thrown_site");
+    expect(await client.call("step_over", { count: 3 })).toMatchObject({
+      address: at("caught"),
+      steps: 1,
+      note: expect.stringContaining("cannot tell"),
+    });
   }, 180_000);
 }
 

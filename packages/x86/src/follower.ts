@@ -94,6 +94,12 @@ export class Follower {
     return this.#frames.calls.length;
   }
 
+  /** For speed: an instruction of kind `other` need not be told of, unless it raises SP or leads to such an address. */
+  awaits(pc: number): boolean {
+    const goal = this.#goal;
+    return pc === this.next || pc === goal?.next || pc === goal?.site || pc === this.#innermost()?.next;
+  }
+
   aboutToRun(at: Place, { kind, end }: Opcode): void {
     if (kind === "load-stack") this.#reloaded = true;
     else if (kind === "call" || (kind === "interrupt" && !isOverlayReturnTrap(this.code, at))) {
@@ -101,7 +107,7 @@ export class Follower {
       if (this.next !== undefined && !this.#goal && this.depth === 0 && at.pc === this.start.pc)
         this.#goal = callFrom(at, type, this.next);
       else {
-        if (this.depth === 0) this.#ownCalls.set(end, at.sp);
+        if (this.depth === 0 && !this.#goal) this.#ownCalls.set(end, at.sp);
         this.#frames.entered(callFrom(at, type, end));
       }
       this.#reloaded = false;
@@ -131,7 +137,7 @@ export class Follower {
     if (arrival) return arrival;
 
     const { calls } = this.#frames;
-    const inner = calls[calls.length - 1];
+    const inner = calls.length > 0 ? calls[calls.length - 1] : undefined;
     if (inner && isAtLevel(inner, at)) {
       inner.popped = true;
       if (at.pc === inner.next) this.#end(calls.length - 1);
@@ -193,8 +199,8 @@ export class Follower {
     if (isOverlayReturnTrap(this.code, at)) return undefined;
     const goal = this.#goal;
     const { calls } = this.#frames;
-    const index = calls.findLastIndex((call) => endsAt(call, at));
-    const inner = calls[index];
+    const index = innermostWhere(calls, (call) => endsAt(call, at));
+    const inner = index < 0 ? undefined : calls[index];
     // A recursive routine may drop all its activations at once.
     if (inner && !(at.pc === goal?.next && isAtLevel(goal, at) && inner.sp < goal.sp)) {
       this.#end(index);
@@ -282,7 +288,7 @@ export class Follower {
 
   /** Whether the stack is at least `margin` bytes below the caller's level of some inner call. */
   #isInsideCall({ ss, sp }: Place, margin = 0): boolean {
-    return this.#frames.calls.findLastIndex((call) => call.ss === ss && sp + margin <= call.sp) >= 0;
+    return innermostWhere(this.#frames.calls, (call) => call.ss === ss && sp + margin <= call.sp) >= 0;
   }
 
   #isIn(kind: Call["kind"]): boolean {
@@ -290,13 +296,23 @@ export class Follower {
   }
 
   #innermost(): Call | undefined {
-    return this.#frames.calls.at(-1) ?? this.#goal;
+    const { calls } = this.#frames;
+    return calls.length > 0 ? calls[calls.length - 1] : this.#goal;
   }
 
   #end(index: number): void {
     this.#reloaded = this.#frames.calls[index]?.reloaded ?? false;
     this.#frames.end(index);
   }
+}
+
+/** As `findLastIndex`, which Node 20 runs several times slower. */
+function innermostWhere(calls: readonly Call[], holds: (call: Call) => boolean): number {
+  for (let index = calls.length - 1; index >= 0; index--) {
+    const call = calls[index];
+    if (call && holds(call)) return index;
+  }
+  return -1;
 }
 
 function callFrom({ pc, offset, ss, sp }: Place, kind: Call["kind"], next: number): Call {

@@ -19,11 +19,13 @@ export interface Point {
 
 export type Motion =
   | { type: "continue" | "step" | "out" }
-  /** Through a call, interrupt, loop or repetition. `next` is the linear address behind it. */
+  /** Through a call, interrupt, loop or repetition. `next` is the linear address behind it and its known data. */
   | { type: "over"; next: number };
 
 export type Halt =
-  | { reason: "entry" | "step" | "pause" | "breakpoint" }
+  | { reason: "entry" | "pause" | "breakpoint" }
+  /** `unsure`: control has left a call by some other way than back to its caller. */
+  | { reason: "step"; unsure?: boolean }
   /** `unhandled`: no breakpoint, but a fault that the program has no handler for. */
   | { reason: "interrupt"; number: number; unhandled?: boolean }
   | { reason: "watchpoint"; access: "read" | "write"; address: number; by?: FarAddress }

@@ -225,7 +225,8 @@ export class EmbeddedBackend implements Backend {
       const [segment = 0, offset = 0] = numbers("retro-by");
       return { reason, access, address, by: { segment, offset } };
     }
-    return { reason: reason === "entry" || reason === "step" || reason === "breakpoint" ? reason : "pause" };
+    if (reason === "step") return { reason, unsure: fields.has("retro-unsure") };
+    return { reason: reason === "entry" || reason === "breakpoint" ? reason : "pause" };
   }
 }
 

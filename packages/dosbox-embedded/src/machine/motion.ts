@@ -42,7 +42,11 @@ export class Step implements Motion {
 export class FrameRun implements Motion {
   readonly reason = "step";
   readonly #follower: Follower;
-  #place: Place;
+  /** Where the CPU stands, if the follower has been told of that. */
+  #place: Place | undefined;
+  /** The last instruction was an ordinary one, which found the stack pointer so. */
+  #quietSp: number | undefined;
+  #sp: number;
   #arrival: Arrival | undefined;
   /** Waits out an interrupt that came just as the CPU had arrived. */
   readonly #lastStep: Step;
@@ -53,6 +57,7 @@ export class FrameRun implements Motion {
     next?: number,
   ) {
     this.#place = cpu.place();
+    this.#sp = this.#place.sp;
     this.#lastStep = new Step(cpu);
     this.#follower =
       next === undefined ? Follower.out(code, this.#place) : Follower.over(code, this.#place, next);
@@ -63,17 +68,24 @@ export class FrameRun implements Motion {
   }
 
   hasArrived(pc: number): boolean {
-    return this.#look() && this.#lastStep.hasArrived(pc);
+    const sp = this.cpu.stackPointer();
+    const isQuiet = this.#quietSp !== undefined && sp <= this.#quietSp && !this.#follower.awaits(pc);
+    this.#sp = sp;
+    this.#place = undefined;
+    return !isQuiet && this.#look() && this.#lastStep.hasArrived(pc);
   }
 
   aboutToRun(opcode: Opcode): void {
-    if (!this.#arrival) this.#follower.aboutToRun(this.#place, opcode);
+    if (this.#arrival) return;
+    this.#quietSp = opcode.kind === "other" ? this.#sp : undefined;
+    if (opcode.kind !== "other") this.#follower.aboutToRun(this.#place ?? this.cpu.place(), opcode);
   }
 
   interrupting(cause: InterruptCause): void {
     if (cause === "instruction") return;
+    this.#quietSp = undefined;
     if (cause !== "exception" && this.#look()) this.#lastStep.interrupting("hardware");
-    else if (!this.#arrival) this.#follower.interrupted(this.#place);
+    else if (!this.#arrival) this.#follower.interrupted(this.cpu.place());
   }
 
   #look(): boolean {

@@ -56,7 +56,7 @@ export function runTools(workbench: Workbench): Tool[] {
       ...common,
       name: "step_out",
       title: "Step out",
-      description: "Run until the current routine or interrupt handler has returned.",
+      description: "Run until the caller of the current routine or interrupt handler goes on.",
       input: { timeout },
       run: ({ timeout }, { signal }) =>
         workbench.use(({ execution }) => execution.stepOut({ signal, timeoutMs: milliseconds(timeout) })),

@@ -60,7 +60,7 @@ export class Pursuit {
       const halt = await this.#advance();
       if (halt) return halt;
       const arrival = await this.code.during(() => this.follower.reached(placeOf(this.here.cpu)));
-      if (arrival) return { reason: "step" };
+      if (arrival) return { reason: "step", unsure: arrival === "unsure" };
       const stop = await this.mover.stopAt(this.here);
       if (stop) return stop;
     }
