@@ -86,7 +86,7 @@ export class Dispatcher {
     const cancel = (): void => own.abort();
     if (signal.aborted) cancel();
     signal.addEventListener("abort", cancel);
-    if ("timeout" in tool.input.shape) line.waits.add(own);
+    if (tool.waits) line.waits.add(own);
     line.calls++;
     try {
       return await line.queue.run(() => start(own.signal), own.signal);

@@ -33,8 +33,10 @@ interface Definition<Input extends ZodRawShape, Result> extends Description {
   input: Input;
   /** Names the machine. Calls with the same queue run one at a time; those with none run at once. */
   queue?: string | ((args: Arguments<Input>) => string | undefined);
-  /** For a tool that ends the machine: the calls before it in its queue that have a `timeout` are cut short. */
+  /** For a tool that ends the machine: the calls before it in its queue that wait are cut short. */
   endsWaits?: boolean;
+  /** Whether a call can take long. Default: whether it has a `timeout`. */
+  waits?: boolean;
   /** Whether the caller asked for an exact amount, so that a long result is not cut to suit clients. */
   uncut?: true | ((args: Arguments<Input>) => boolean);
   run(args: Arguments<Input>, call: Call): Result | Promise<Result>;
@@ -55,6 +57,7 @@ interface Job {
 
 export interface Tool extends Readonly<Description> {
   readonly endsWaits: boolean;
+  readonly waits: boolean;
   readonly canBeUncut: boolean;
   readonly input: z.ZodObject;
   /** Absent from a tool that returns an image. */
@@ -103,6 +106,7 @@ function eraseTypes<Input extends ZodRawShape, Result>(
     group,
     hints,
     endsWaits,
+    waits: definition.waits ?? "timeout" in definition.input,
     canBeUncut: definition.uncut !== undefined,
     input,
     output,

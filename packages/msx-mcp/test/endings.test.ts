@@ -96,9 +96,10 @@ describe.runIf(hasOpenMsx)("shutdown", () => {
     ["debug", { action: "step_out", timeout }],
     ["debug", { action: "step_back", count: 1_000_000, timeout }],
     ["wait_for", { text: "never", timeout }],
+    ["type", { text: "x".repeat(60_000) }],
     ["asm_load", { source: "loop: jr loop", address: "C800", execute: "call", timeout }],
   ])("cuts short %s, case %#", async (tool, args) => {
-    await msx.boot("SAVER.ROM", { machine: "C-BIOS_MSX1" });
+    await msx.boot(tool === "type" ? "EDITOR.ROM" : "SAVER.ROM", { machine: "C-BIOS_MSX1" });
     const waiting = expect(msx.call(tool, args)).rejects.toThrow("cut short by msx_local_shutdown");
     expect(await msx.call("shutdown")).toEqual({ ended: true });
     await waiting;

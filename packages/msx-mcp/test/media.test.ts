@@ -252,6 +252,29 @@ describe.runIf(hasOpenMsx)("a guest's files", () => {
     expect([await inDrive("hda"), initials(original)]).toEqual([".C.......", "........."]);
   });
 
+  test("so is one that an extension's definition names, or has openMSX make", async () => {
+    const original = put(join(msx.folder, "named.dsk"), Buffer.alloc(1 << 20, "."));
+    for (const [file, name] of [
+      [original, "named.dsk"],
+      ["own.dsk", "own.dsk"],
+    ] as const) {
+      const extensions = [put(join(project.folder, "ide.xml"), IDE.replace("own.dsk", file))];
+      await msx.call("boot", { machine: "C-BIOS_MSX1", extensions });
+      await msx.tcl("diskmanipulator format hda");
+      expect((await msx.call("shutdown")).changed_files).toEqual([name]);
+    }
+    expect(initials(original)).toBe(".........");
+  });
+
+  test("a disk that raw Tcl inserted is writable after a step back", async () => {
+    await boot({ disk: undefined });
+    await msx.tcl(`diska {${put(join(msx.folder, "raw.dsk"), readFileSync(project.disk))}}`);
+    await msx.tcl(`file mtime [lindex [diska] 1] 1; reverse stop; reverse start`);
+    await writeSector(msx, 1, "A");
+    await msx.debug("step_back");
+    expect(await writeSector(msx, 2, "B")).toBe(0);
+  });
+
   test("SRAM outlasts a shutdown and a rebuild, apart from a namesake's", async () => {
     await boot();
     await writeSram(msx, 0x42);

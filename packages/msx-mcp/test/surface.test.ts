@@ -15,7 +15,7 @@ const AGENT =
   "io_write key listen mapper_select memory_read memory_write pause resume run_basic run_basic_file screen " +
   "screenshot slot_select status stop type type_line type_lines wait_for";
 
-test("the tools keep their names, and their list stays within 60 KB", async () => {
+test("the tools keep their names, and what a model reads of them stays within 35 KB", async () => {
   const listed = await msx.client.mcp.listTools();
   const names = listed.tools.map(({ name }) => name).sort();
   expect(names).toEqual([
@@ -25,7 +25,8 @@ test("the tools keep their names, and their list stays within 60 KB", async () =
     "msx_targets_status",
     ...["shutdown", "start", "status"].map((name) => `msx_tcp_bench_${name}`),
   ]);
-  expect(JSON.stringify(listed).length).toBeLessThan(60_000);
+  const read = listed.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  expect(JSON.stringify(read).length).toBeLessThan(35_000);
 });
 
 test("raw Tcl is marked as reaching the host, and has a group to itself", async () => {

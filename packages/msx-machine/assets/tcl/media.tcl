@@ -4,7 +4,8 @@
 # is not there makes it read one, and nothing of what the guest may have damaged.
 proc flush_disks {} {
 	foreach drive [concat [info commands {disk[a-z]}] [info commands {hd[a-z]}]] {
-		catch {diskmanipulator dir ${drive}31}
+		# A folder that is read all the time would never be looked at again for the host's changes.
+		catch {if {"dirasdisk" ni [lindex [$drive] 2]} {diskmanipulator dir ${drive}31}}
 	}
 }
 

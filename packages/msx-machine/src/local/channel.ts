@@ -4,8 +4,8 @@ import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
 import type { RunState } from "../machine.js";
 import type { Changes } from "../media/changes.js";
 import type { DiskOptions } from "../media/drives.js";
-import { recoverAbandoned } from "../media/keeper.js";
 import type { MediaChange } from "../media/media.js";
+import { recoverAbandoned } from "../media/recovery.js";
 import type { Settings } from "../setup/settings.js";
 import { type StartOptions, startEmulator } from "../setup/start.js";
 import type { SymbolTable } from "../z80/symbols.js";
@@ -213,6 +213,7 @@ async function insertMedia(
   const onDisk = { writeBack, restoreChanges };
   if (profile === "dos") await insert({ device: "hda", path: session.settings.dosHardDisk, ...onDisk });
   else if (!disk && writeBack) throw badArgument("write_back needs a disk, or the dos profile.");
+  notes.push(await session.drives.adoptHardDisks(scratchFolder, { restoreChanges }));
   if (profile === "disk" && !disk) notes.push(await session.drives.insertBlank(restoreChanges));
   await prepare?.(session, scratchFolder);
   if (cartridge) await insert({ device: await session.cartridgeDevice(), path: cartridge, mapper });

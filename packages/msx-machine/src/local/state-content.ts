@@ -128,7 +128,7 @@ export function applyState(
     }
     const changes = await keeper.replaceMachine(copies, load);
     const notes = await Promise.all(copies.map(noteOnRom));
-    return { ...changes, note: joinNotes(...notes, await session.drives.unprotect(), changes.note) };
+    return { ...changes, note: joinNotes(...notes, changes.note) };
   });
 }
 

@@ -1,7 +1,8 @@
-import { mkdtemp, rm, stat } from "node:fs/promises";
+import { mkdtemp, realpath, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import {
+  expandHome,
   type HostFile,
   hasCode,
   joinNotes,
@@ -98,10 +99,11 @@ export class StateStore {
     });
   }
 
-  async #find(
-    { name = DEFAULT_NAME, program: of }: StateChoice,
-    session?: LocalSession,
-  ): Promise<NamedState> {
+  async #find({ name = DEFAULT_NAME, program }: StateChoice, session?: LocalSession): Promise<NamedState> {
+    const isPath = program !== undefined && program !== basename(program);
+    const of = isPath
+      ? await realpath(resolve(this.settings.userRoot, expandHome(program))).catch(() => program)
+      : program;
     const loaded = await session?.program();
     const bare = loaded === undefined && of === undefined ? await session?.bareProgram() : undefined;
     const own = bare && (await this.#named.list(bare)).find((state) => folded(state.name) === folded(name));

@@ -1,5 +1,5 @@
 import { chmod, rm, stat } from "node:fs/promises";
-import { isAbsolute, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { badArgument, joinNotes } from "@retro/core";
 import type { OpenMsx } from "@retro/openmsx-ctl";
 import type { Settings } from "../setup/settings.js";
@@ -86,14 +86,32 @@ export class Drives {
   /** Gives drive A an empty disk, whose changes belong to the user's working folder. Returns a note. */
   insertBlank(restoreChanges: boolean | undefined): Promise<string | undefined> {
     return this.keeper.alone(async () => {
-      const [name, blank] = ["blank.dsk", await this.blank()];
-      const owner = join(this.settings.userRoot, "(blank disk)");
-      const origin = { kind: "disk", name, owner, digests: {} } as const;
-      const copy = await makeCopy(await this.keeper.work.newPlace(), origin, blank);
+      const copy = await this.#copyBlank("blank.dsk", await this.blank());
       const note = await this.#addDisk(copy, { restoreChanges });
       await insertDisk(this.emulator, "diska", copy.file, await this.keeper.work.emptyPatch());
       return note;
     });
+  }
+
+  /**
+   * Makes private the hard disks that the machine's own definition names. One that openMSX has just made, in
+   * `home`, belongs to the user's working folder. Returns a note.
+   */
+  async adoptHardDisks(home: string, options: DiskOptions): Promise<string | undefined> {
+    const notes: (string | undefined)[] = [];
+    for (const [device, { path }] of await inspectMedia(this.emulator)) {
+      if (!device.startsWith("hd") || !path || !isAbsolute(path) || this.keeper.copyAt(path)) continue;
+      if (!path.startsWith(home)) {
+        notes.push((await this.change({ device, path, ...options })).note);
+        continue;
+      }
+      await this.keeper.alone(async () => {
+        const copy = await this.#copyBlank(basename(path), path);
+        notes.push(await this.#addDisk(copy, { restoreChanges: options.restoreChanges }));
+        await insertDisk(this.emulator, device, copy.file);
+      });
+    }
+    return joinNotes(...notes);
   }
 
   async blank(): Promise<Buffer> {
@@ -116,19 +134,14 @@ export class Drives {
     });
   }
 
-  /** openMSX write-protects a floppy that differs from what a state or snapshot expects. Returns a note. */
-  async unprotect(): Promise<string | undefined> {
-    const notes: string[] = [];
-    for (const [device, { path, readOnly }] of await inspectMedia(this.emulator)) {
-      if (!path || !readOnly || !/^(disk|hd)/.test(device)) continue;
-      if (!(((await stat(path).catch(() => undefined))?.mode ?? 0) & 0o200)) continue;
-      const patch = this.keeper.diskAt(path) && (await this.keeper.work.emptyPatch());
-      const isFloppy = device.startsWith("disk");
-      if (isFloppy) await insertDisk(this.emulator, device, path, patch);
-      const fate = isFloppy ? "it was inserted again as it is now" : "openMSX has write-protected it";
-      notes.push(`The disk in ${device} is not as it was then, so ${fate}.`);
-    }
-    return joinNotes(...notes);
+  async #copyBlank(name: string, content: Buffer | string): Promise<Copy> {
+    const origin = {
+      kind: "disk",
+      name,
+      owner: join(this.settings.userRoot, `(${name})`),
+      digests: {},
+    } as const;
+    return makeCopy(await this.keeper.work.newPlace(), origin, content);
   }
 
   async #put(file: DiskFile, kept: boolean): Promise<Omit<WrittenDiskFile, "name" | "bytes">> {
@@ -177,7 +190,7 @@ export class Drives {
     // A game that asks for its first disk again expects to find what it wrote there.
     if (earlier && options.restoreChanges === undefined && earlier.agreesWith(copy)) {
       await rm(place, { recursive: true });
-      earlier.writesBack = options.writeBack ?? earlier.writesBack;
+      earlier.writesBack = options.writeBack ?? false;
       return { file: earlier.copy.file, patch, note };
     }
     const restored = await this.#addDisk(copy, options);

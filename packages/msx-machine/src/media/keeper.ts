@@ -1,12 +1,14 @@
-import { rm } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode, joinNotes, messageOf, SerialQueue, type WaitOptions } from "@retro/core";
 import { parseTclList } from "@retro/openmsx-ctl";
+import { isPacked } from "../formats/image-file.js";
 import type { Link } from "../local/link.js";
 import type { Settings } from "../setup/settings.js";
 import { Battery, type Memory } from "./battery.js";
 import { type Changes, gatherKept } from "./changes.js";
 import { DiskCopy } from "./disk-copy.js";
+import { insertDisk, inspectMedia } from "./media.js";
 import { type Copy, type Digests, recordCopy, recordedCopy } from "./origin.js";
 import { WorkFolder } from "./work-folder.js";
 
@@ -23,27 +25,10 @@ interface Sample {
   memories: Memory[];
 }
 
-/** Keeps what the guests of servers that were killed had written, and says where it is. */
-export async function recoverAbandoned(settings: Settings): Promise<string[]> {
-  const notes: string[] = [];
-  for (const folder of await WorkFolder.abandoned(settings)) {
-    try {
-      for (const place of await folder.places()) {
-        const copy = await recordedCopy(place);
-        if (copy?.origin.kind !== "disk") continue;
-        const disk = new DiskCopy(copy, settings.stateFolder);
-        await disk.keep(0, true);
-        const title = copy.origin.source ?? "a blank disk";
-        if (disk.kept)
-          notes.push(`What an earlier machine wrote to ${title} is kept in ${disk.kept.folder}.`);
-      }
-      await folder.remove();
-    } catch (error) {
-      notes.push(`What an earlier machine wrote is not kept yet. ${messageOf(error)}`);
-      await folder.release().catch(() => {});
-    }
-  }
-  return notes;
+/** openMSX cannot write to a packed image. */
+async function isWritable(path: string): Promise<boolean> {
+  const mode = (await stat(path).catch(() => undefined))?.mode ?? 0;
+  return (mode & 0o200) !== 0 && !/\.xsa$/i.test(path) && !(await isPacked(path));
 }
 
 /** Looks after one emulator's private copies and battery-backed memories, so that no write of the guest's is lost. */
@@ -60,6 +45,8 @@ export class Keeper {
   #now = 0;
   /** How far the machine had come before it stepped back. Until then, what it writes is unfinished. */
   #frontier = 0;
+  /** The time at which the machine was last known to be. */
+  #followed = 0;
   #trouble: string | undefined;
 
   private constructor(
@@ -159,38 +146,37 @@ export class Keeper {
   async replaceMachine(copies: readonly Copy[], load: () => Promise<void>): Promise<Changes> {
     const before = this.#disks.filter(({ copy }) => !copies.includes(copy));
     const kept = this.battery.kept.length;
+    await this.#keepLast();
+    for (const disk of before) await this.#writeBack(disk);
     await load();
-    const { now, memories } = await this.#sample();
-    for (const disk of before) {
-      await disk.keep(now);
-      await this.#writeBack(disk);
-      disk.history.forget(now);
-    }
-    this.#frontier = 0;
+    await this.#startAfresh(await this.#sample());
     for (const disk of this.#disks) {
       disk.writesBack ||= before.some(
         (old) => old.writesBack && old.copy.origin.owner === disk.copy.origin.owner,
       );
     }
-    await this.battery.wentBack(memories);
     // A disk that is in no drive stays for when it is put in again, unless the state has its own.
     const owners = new Set(copies.map(({ origin }) => origin.owner));
     const isStale = (copy: Copy): boolean =>
       !copies.includes(copy) && (copy.origin.kind !== "disk" || owners.has(copy.origin.owner));
     await this.remove([...this.#copies.values()].filter(isStale));
-    return this.#report(before, kept);
+    const changes = await this.#report(before, kept);
+    return { ...changes, note: joinNotes(await this.#unprotect(), changes.note) };
   }
 
-  /** Runs `steps`, which calls `stepBack` for each instruction. That takes the disks along, and is false at the end. */
-  goBack<T>(steps: (stepBack: () => Promise<boolean>) => Promise<T>): Promise<T> {
+  /** Runs `steps`, whose `stepBack` undoes one instruction with its writes, and is false at the end. Returns a note. */
+  goBack(steps: (stepBack: () => Promise<boolean>) => Promise<void>): Promise<string | undefined> {
     return this.alone(async () => {
       const start = this.#now;
       try {
-        return await steps(() => this.#stepBack(start));
+        await steps(() => this.#stepBack(start));
       } finally {
+        const { now, memories } = await this.#sample();
         this.#frontier = Math.max(this.#frontier, start);
-        await this.battery.wentBack((await this.#sample()).memories);
+        this.#followed = now;
+        await this.battery.wentBack(memories);
       }
+      return this.#unprotect();
     });
   }
 
@@ -259,6 +245,9 @@ export class Keeper {
 
   /** A failure, such as a full host disk, is tried again next time, and told with the next result. */
   async #keep({ now, memories }: Pick<Sample, "now"> & Partial<Sample>, thoroughly = false): Promise<void> {
+    // It has gone back by openMSX's own means.
+    if (memories && now < this.#followed) await this.#startAfresh({ now, memories });
+    this.#followed = now;
     const jobs = this.#disks.map((disk) => () => disk.keep(now, thoroughly));
     if (memories && this.#begun && now >= this.#frontier)
       jobs.unshift(() => this.battery.store(memories, { timeoutMs: LAST_LOOK_MS }));
@@ -268,6 +257,28 @@ export class Keeper {
         if (!hasCode(error, "disconnected", "timeout")) this.#trouble = messageOf(error);
       });
     }
+  }
+
+  /** For a machine that has been replaced by another, with no way back. */
+  async #startAfresh({ now, memories }: Sample): Promise<void> {
+    this.#frontier = 0;
+    this.#followed = now;
+    for (const { history } of this.#disks) history.forget(now);
+    await this.battery.wentBack(memories);
+  }
+
+  /** openMSX write-protects a disk that differs from what a state or snapshot expects. Returns a note. */
+  async #unprotect(): Promise<string | undefined> {
+    const notes: string[] = [];
+    for (const [device, { path, readOnly }] of await inspectMedia(this.link.emulator)) {
+      if (!path || !readOnly || !/^(disk|hd)/.test(device) || !(await isWritable(path))) continue;
+      const isFloppy = device.startsWith("disk");
+      const patch = this.diskAt(path) && (await this.work.emptyPatch());
+      if (isFloppy) await insertDisk(this.link.emulator, device, path, patch);
+      const fate = isFloppy ? "it was inserted again as it is now" : "openMSX has write-protected it";
+      notes.push(`The disk in ${device} is not as it was then, so ${fate}.`);
+    }
+    return joinNotes(...notes);
   }
 
   async #keepLast(): Promise<void> {

@@ -154,6 +154,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       input: { stop_on_entry },
       output: startup,
       queue,
+      waits: true,
       run: ({ stop_on_entry }, { signal }) =>
         driveLocal(desk, async (session) => ({
           ...(await session.reset({ stopOnEntry: stop_on_entry, signal })),

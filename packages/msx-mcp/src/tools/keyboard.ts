@@ -5,7 +5,7 @@ import { ACTS, onChannel } from "./shared.js";
 
 export function keyboardTools(route: Route): Tool[] {
   const { channel, aftermath } = route;
-  const common = onChannel(channel, ACTS);
+  const common = { ...onChannel(channel, ACTS), waits: true };
   const typed = {
     delivered: z.boolean(),
     pending: z.int().optional(),

@@ -49,11 +49,9 @@ export function stateTools(desk: Desk): Tool[] {
           throw badArgument("Load a path or a name, not both.");
         const file =
           action === "save" ? await destination(path, overwrite, desk.settings.userRoot) : undefined;
-        const of =
-          program && /[\\/]/.test(program) && !program.includes(" in ") ? userPath(desk, program) : program;
         const state = await (action === "save"
           ? local.use((session) => local.states.save(session, name, file))
-          : local.loadState({ name, path: userPath(desk, path), program: of }, signal));
+          : local.loadState({ name, path: userPath(desk, path), program }, signal));
         const report = await local.use(async ({ execution }) => (await execution.tell()).report());
         return { ...state, ...report, note: joinNotes(state.note, report.note) };
       },
