@@ -6,6 +6,7 @@ const pages = [
   "msx-openmsx",
   "msx-debugging",
   "msx-programs",
+  "msx-files",
   "msx-agent",
   "msx-hardware",
   "msx-moving",

@@ -1,4 +1,4 @@
-import { badArgument, RetroError, throwIfCancelled, type WaitOptions } from "@retro/core";
+import { badArgument, joinNotes, RetroError, throwIfCancelled, type WaitOptions } from "@retro/core";
 import type { TclValue } from "@retro/openmsx-ctl";
 import { parseAddress, parseNumber } from "../address.js";
 import type { Input } from "../keys.js";
@@ -66,7 +66,7 @@ export class Execution {
     const end = performance.now() + timeoutMs;
     let steps = 0;
     let note: string | undefined;
-    await this.keeper.goBack(async (stepBack) => {
+    const onDisks = await this.keeper.goBack(async (stepBack) => {
       while (steps < count && !note) {
         throwIfCancelled(signal);
         if (!(await stepBack())) note = HISTORY_ENDS;
@@ -74,7 +74,7 @@ export class Execution {
           note = "Time was up before all steps were undone.";
       }
     });
-    return { ...(await this.tell()).report(), steps, note };
+    return { ...(await this.tell()).report(), steps, note: joinNotes(note, onDisks) };
   }
 
   /** Holds keys and joysticks for exactly `frames`. A stopped CPU runs those frames and stops again. */

@@ -109,6 +109,7 @@ export function debugTools(desk: Desk): Tool[] {
         hold: oneOrMore.optional().describe('Such as ["LEFT", "SPACE"] or ["JOY_UP", "JOY_A", "JOY2_B"]'),
         frames: z.int().min(1).max(3600).default(6),
       },
+      waits: true,
       output: stopReport,
       queue,
       run: ({ hold = [], frames }, { signal }) =>
