@@ -95,7 +95,7 @@ test("bulk memory goes through host files, and a failed save leaves nothing behi
   expect(await call("memory_read", { address: "0x200000", length: 3 })).toMatchObject({ data_hex: "b83412" });
   mkdirSync(join(folder, "taken"));
   await expect(call("memory_read", { address: 0, path: join(folder, "taken") })).rejects.toThrow(
-    /Could not write/,
+    /is a folder/,
   );
   expect(readdirSync(folder).sort()).toEqual(["dump.bin", "taken"]);
 });

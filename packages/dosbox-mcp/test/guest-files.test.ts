@@ -45,6 +45,17 @@ describe.each(BACKENDS)("on %s", (backend) => {
     });
   });
 
+  test("a file that was open when the emulator died replaces no finished one", async () => {
+    const clerk = new Clerk(client, backend);
+    await clerk.launch({ write_back: true });
+    await clerk.save("SAVE.DAT", "level9");
+    await clerk.begin("SAVE.DAT", "le");
+    process.kill(Number((await call("status")).pid), "SIGKILL");
+    const { kept_in } = await call("quit");
+    expect(contentsOf(clerk.folder)).toEqual({ "SAVE.DAT": "level9" });
+    expect(contentsOf(kept_in)).toEqual({ "SAVE.DAT": "level9", "SAVE.DAT.unfinished": "le" });
+  });
+
   test("going back takes no file back, a new save counts, and a half-written one replaces nothing", async () => {
     const clerk = new Clerk(client, backend, { "notes.txt": "old", "save.dat": "mine", "hi.dat": "whole" });
     const path = join(temporaryFolder(onTestFinished), "start.state");
@@ -64,7 +75,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
     expect(ended).toMatchObject({
       changed_files: ["HI.DAT", "ONE.DAT", "SAVE.DAT"],
       written_back: [clerk.at("ONE.DAT"), clerk.at("save.dat")],
-      note: expect.stringContaining("not written back: HI.DAT, SAVE.DAT"),
+      note: expect.stringContaining("perhaps incomplete: HI.DAT, SAVE.DAT"),
     });
     expect(contentsOf(clerk.folder)).toEqual({
       "notes.txt": "edited",
@@ -274,7 +285,8 @@ test.runIf(BACKENDS.includes("dosbox-x"))("a program that outgrows the fork's dr
     reason: "pause",
     note: expect.stringContaining("drive C is over its size"),
   });
-  await clerk.dos({ ax: 0x4100 }, "LOG.DAT");
+  // Emptied, so that there is little to keep.
+  await clerk.begin("LOG.DAT", "x");
 });
 
 test("where nothing can be kept, the exit says so and the first quit leaves the machine", async () => {

@@ -81,8 +81,8 @@ export class GuestFiles {
 
   /** Whether ending the machine would lose a file that is neither kept nor written back. */
   get isAtRisk(): boolean {
-    const unsaved = this.ledger.changes.some(
-      ({ whole, open, returned }) => open || whole !== returned?.version,
+    const unsaved = this.ledger.changes.some(({ whole, open, returned }) =>
+      [whole, open].some((version) => version && version !== returned?.version),
     );
     return this.#failure !== undefined && unsaved;
   }
@@ -159,7 +159,8 @@ export class GuestFiles {
   async #collect(request: ChangesRequest): Promise<undefined> {
     const start = performance.now();
     const changes = (await this.#drive?.takeChanges({ ...request, hasExited: this.#hasExited })) ?? [];
-    if (changes.length === 0) {
+    // What was read from an emulator as it was being ended is not to be trusted.
+    if (changes.length === 0 || !this.#drive) {
       this.#emptyLookMs = performance.now() - start;
       return;
     }
@@ -176,7 +177,7 @@ export class GuestFiles {
     const pathsOf = (wanted: typeof changes): string[] => wanted.map(({ path }) => path);
     const changed = pathsOf(changes.filter(({ now }) => now === "file"));
     const deleted = pathsOf(changes.filter(({ now }) => now === "deleted"));
-    const open = pathsOf(changes.filter((entry) => entry.open));
+    const open = pathsOf(changes.filter(({ open }) => open));
     const shown = (names: string[]) => (names.length > 0 ? names.slice(0, MAX_NAMES) : undefined);
     const failure = this.#failure;
     return {
@@ -188,7 +189,7 @@ export class GuestFiles {
         ...notes,
         failure !== undefined && `The changed files could not be kept. ${messageOf(failure)}`,
         open.length > 0 &&
-          `Still open, so perhaps incomplete${this.writesBack ? " and not written back" : ""}: ${listed(open)}. Beside a finished version, such a file is kept as NAME.unfinished.`,
+          `Still open, so perhaps incomplete: ${listed(open)}. Such a file replaces no finished one, and beside one it is kept as NAME.unfinished.`,
         Math.max(changed.length, deleted.length) > MAX_NAMES &&
           `Of ${changed.length} changed and ${deleted.length} deleted files, the first ${MAX_NAMES} are listed.`,
       ),

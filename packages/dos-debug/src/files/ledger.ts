@@ -30,7 +30,7 @@ export interface Entry {
   /** It is a change even with that content: the guest has set its date, or it has been written back. */
   lasting?: boolean | undefined;
   /** What was last written back, and where. */
-  returned?: { version: Version | undefined; path: string } | undefined;
+  returned?: { version: Version; path: string } | undefined;
 }
 
 /** The newest that the guest has made of each path, however often the machine has gone back since. */
@@ -90,10 +90,10 @@ export class Ledger {
   }
 
   /** A file has gone to `path` in the user's folder. */
-  noteReturn(entry: Entry, path: string, isOwnPlace: boolean): void {
-    entry.returned = { version: entry.whole, path };
+  noteReturn(entry: Entry, version: Version, path: string, isOwnPlace: boolean): void {
+    entry.returned = { version, path };
     entry.lasting = true;
-    if (isOwnPlace) entry.base = entry.whole?.digest;
+    if (isOwnPlace) entry.base = version.digest;
     this.#isKept = false;
   }
 

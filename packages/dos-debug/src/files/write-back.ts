@@ -1,6 +1,6 @@
 import { forEachFile, messageOf, writeBackFile, writeBackFolder } from "@retro/core";
 import { ATTRIBUTE } from "@retro/dos-files";
-import { type Entry, hostFormOf, type Ledger } from "./ledger.js";
+import { type Entry, hostFormOf, type Ledger, type Version } from "./ledger.js";
 import { listed } from "./listed.js";
 import type { Originals } from "./originals.js";
 
@@ -13,6 +13,11 @@ export interface WrittenBack {
   notes: string[];
 }
 
+/** A file that is still open goes back only where it replaces nothing. */
+function returnableOf({ now, whole, open, base }: Entry): Version | undefined {
+  return now === "file" ? (whole ?? (base === undefined ? open : undefined)) : undefined;
+}
+
 /** Copies the files that the guest has finished to the user's folder. It deletes nothing, and replaces no edit of the user's. */
 export async function writeBack(ledger: Ledger, originals: Originals): Promise<WrittenBack> {
   const locate = originals.locator();
@@ -22,10 +27,11 @@ export async function writeBack(ledger: Ledger, originals: Originals): Promise<W
   /** Returns false where that would reach out of the folder. */
   async function send(entry: Entry): Promise<boolean> {
     if (DOT_NAME.test(entry.path)) return false;
-    const { whole, returned } = entry;
+    const { returned } = entry;
+    const version = returnableOf(entry);
     const own = await locate(entry.path);
-    if (!whole) return writeBackFolder(originals.folder, own);
-    const { readOnly, ...form } = hostFormOf(whole);
+    if (!version) return writeBackFolder(originals.folder, own);
+    const { readOnly, ...form } = hostFormOf(version);
     const before = returned?.version ?? originals.at(entry.path);
     const wasReadOnly = ((before?.attributes ?? 0) & ATTRIBUTE.readOnly) !== 0;
     const place = await writeBackFile(
@@ -39,13 +45,13 @@ export async function writeBack(ledger: Ledger, originals: Originals): Promise<W
       "dos",
     );
     if (place === undefined) return false;
-    ledger.noteReturn(entry, place, place === own);
+    ledger.noteReturn(entry, version, place, place === own);
     written.push(place);
     return true;
   }
 
-  const isDue = ({ now, whole, returned }: Entry): boolean =>
-    now === "folder" || (now === "file" && whole !== returned?.version);
+  const isDue = (entry: Entry): boolean =>
+    entry.now === "folder" || ![undefined, entry.returned?.version].includes(returnableOf(entry));
   await forEachFile(ledger.changes.filter(isDue), async (entry) => {
     const problem = await send(entry).then(
       (sent) =>

@@ -116,6 +116,8 @@ export class DriveWatch {
       const [target, info] = await Promise.all([readlink(link), lstat(link)]).catch(() => []);
       if (target && info && info.mode & OPEN_FOR_WRITING) open.add(target);
     }
+    // A process that has died has no descriptors, and has finished none of its files.
+    if ((await readdir(folder).catch(() => [])).length === 0) return () => true;
     const root = await realpath(this.root);
     return (place) => open.has(root + place.slice(this.root.length));
   }
