@@ -119,8 +119,7 @@ describe("with --local-shell", () => {
 
   test("results fit a client unless more is asked for, and a long list comes whole in pages", async () => {
     await writeFile(join(root, "64K"), Buffer.alloc(65_536));
-    await expect(client.call("dos_download_file", { path: "64K" })).rejects.toThrow("max_bytes");
-    expect((await client.call("dos_download_file", { path: "64K", max_bytes: 65_536 })).size).toBe(65_536);
+    expect((await client.call("dos_download_file", { path: "64K" })).content_base64).toHaveLength(87_384);
     await mkdir(join(root, "MANY"));
     for (let index = 0; index < 700; index++) await writeFile(join(root, "MANY", `F${index}`), "");
     const first = await client.call("dos_list_files", { path: "MANY" });

@@ -10,7 +10,7 @@ import { type Curve, countAgreeing, farthestFrom, isAmong, isInBounds, type Poin
 import { drawComparison } from "./example/picture.js";
 import { type Follower, findCandidates, findFollowers } from "./example/search.js";
 import { Terminal } from "./example/terminal.js";
-import { DOSBOX_SERVER, USER_FOLDER } from "./servers.js";
+import { DOSBOX_SERVER, USER_FOLDER, useScratchState } from "./servers.js";
 
 const CURVE: Curve = {
   controls: [
@@ -79,6 +79,7 @@ function litPixels(screenshot: Buffer): Point[] {
 }
 
 const [program, ...args] = process.argv.slice(2).filter((argument, index) => index > 0 || argument !== "--");
+useScratchState();
 const client = await startServer(DOSBOX_SERVER);
 try {
   await investigate(

@@ -18,9 +18,6 @@ import {
 } from "@retro/mcp-kit";
 import { localPath, type Machines, note, onMachine, remote, target } from "./shared.js";
 
-/** As Base64, this fits every client. */
-const USUAL_INLINE_BYTES = 28 * 1024;
-
 const group = "files";
 const path = z.string().max(1024);
 const copied = { path: z.string(), size: z.int(), crc32: z.string() };
@@ -44,7 +41,7 @@ export function fileTools(machines: Machines): Tool[] {
       name: "dos_download_file",
       title: "Download a file",
       description:
-        "Copy a file to local_path on the host, or return up to max_bytes inline. path is relative to the agent's root, or like C:\\DIR\\A.TXT if that is ALL.",
+        "Copy a file to local_path on the host, or return up to 64 KB inline. path is relative to the agent's root, or like C:\\DIR\\A.TXT if that is ALL.",
       group,
       hints: remote(OVERWRITES),
       input: {
@@ -52,11 +49,11 @@ export function fileTools(machines: Machines): Tool[] {
         path,
         local_path: localPath,
         overwrite,
-        max_bytes: z.int().min(0).max(MAX_INLINE_BYTES).default(USUAL_INLINE_BYTES),
       },
+      // Part of a file would be taken for all of it.
       uncut: true,
       output: { ...copied, content_base64: z.string().optional(), local_path: z.string().optional() },
-      run: onMachine(machines, async (machine, { path, local_path, overwrite, max_bytes }, call) => {
+      run: onMachine(machines, async (machine, { path, local_path, overwrite }, call) => {
         if (local_path !== undefined) {
           const file = await destination(local_path, overwrite);
           const data = await machine.readFile(path, call);
@@ -64,13 +61,13 @@ export function fileTools(machines: Machines): Tool[] {
           return { path, ...digestOf(data), local_path: file.path };
         }
         const data = await machine
-          .readFile(path, { ...call, maxBytes: max_bytes })
+          .readFile(path, { ...call, maxBytes: MAX_INLINE_BYTES })
           .catch((cause: unknown) => {
             if (!hasCode(cause, "too-large")) throw cause;
             throw new RetroError(
               "too-large",
               "caller",
-              `${messageOf(cause)} Give local_path, or max_bytes up to ${MAX_INLINE_BYTES}.`,
+              `${messageOf(cause)} Give local_path for a larger one.`,
               { cause },
             );
           });

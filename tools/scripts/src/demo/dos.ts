@@ -28,5 +28,9 @@ async function sortList(narrator: Narrator, result: string): Promise<void> {
   });
   await narrator.call("Wait for its answer.", "dos_wait_for", { text: "3 SORTED.TXT" });
   await narrator.call("List the files.", "dos_list_files");
-  await narrator.call("Fetch the new one.", "dos_download_file", { path: "SORTED.TXT", local_path: result });
+  await narrator.call("Fetch the new one.", "dos_download_file", {
+    path: "SORTED.TXT",
+    local_path: result,
+    overwrite: true,
+  });
 }
