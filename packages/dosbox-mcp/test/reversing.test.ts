@@ -116,7 +116,7 @@ describe("on the embedded back end", () => {
     await call("state_save", { name: "flow" });
     await call("launch", { program: programCopy("RINGS.COM") });
     await expect(call("coverage", { name: "before" })).rejects.toThrow(/FLOW\.COM.*RINGS\.COM/);
-    await expect(call("state_load", { name: "flow" })).rejects.toThrow(/"flow".*FLOW\.COM.*RINGS\.COM/);
+    await expect(call("state_load", { name: "flow" })).rejects.toThrow(/"flow" of .*RINGS\.COM.*FLOW\.COM/);
   });
 
   test("a running program runs on to its until after a save, and steps back from its end", async () => {
@@ -161,6 +161,6 @@ describe("on a DOSBox-X that reports success and does nothing", () => {
     await loadFails.call("file_put", file);
     await expect(loadFails.call("state_load", { name: "a" })).rejects.toThrow(/reported success, but/);
     expect(await loadFails.call("registers")).toMatchObject({ registers });
-    expect(await loadFails.call("file_get", file)).toMatchObject({ size: 202 });
+    expect(await loadFails.call("file_get", { ...file, overwrite: true })).toMatchObject({ size: 202 });
   });
 });
