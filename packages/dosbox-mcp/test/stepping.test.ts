@@ -128,7 +128,9 @@ describe("embedded DOSBox", () => {
   test.each(folder ? readdirSync(folder).filter((name) => /\.(exe|com)$/i.test(name)) : [])(
     "%s steps as it single-steps",
     async (name) => {
-      const restart = (): Promise<Report> => client.call("launch", { program: join(folder ?? "", name) });
+      await client.call("launch", { program: join(folder ?? "", name) });
+      await client.call("state_save", { name: "entry" });
+      const restart = (): Promise<Report> => client.call("state_load", { name: "entry" });
       const result = await compareWithSingleSteps(client, { restart });
       console.log(name, result);
       expect(result.wrong).toEqual([]);

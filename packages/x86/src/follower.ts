@@ -60,6 +60,8 @@ export class Follower {
   /** The goal has popped its return address and passed control on, with this one in its place. */
   #relayReturn: number | undefined;
   #fixedJumps = 0;
+  /** Where the starting routine was an overlay manager: SP at the entry of the routine that it has run. */
+  #overlaidSp = Infinity;
   /** The calls of the starting routine itself, by `next`, with their `sp`. One may have been a setjmp. */
   readonly #ownCalls = new Map<number, number>();
 
@@ -257,13 +259,15 @@ export class Follower {
     const [kind, from] = [this.#lastKind, this.#lastPlace];
     const entry = calleeBeforeData(code, at, from.pc);
     const popsAddress = entry !== undefined && beginsWithPop(code, entry);
-    const inManager =
-      !behindCall &&
-      kind === "return" &&
-      (isOverlayManagerReturn(code, at.pc - at.offset, at.offset) ||
-        isOverlayManagerReturn(code, from.pc - from.offset, topWord(code, at)));
+    const intoOverlay =
+      !behindCall && kind === "return" && isOverlayManagerReturn(code, from.pc - from.offset, topWord(code, at));
+    const inManager = !behindCall && kind === "return" && isOverlayManagerReturn(code, at.pc - at.offset, at.offset);
     const longJump = this.#reloaded && this.depth > 0;
-    const hasRisen = this.#dropCallsBelow(at);
+    const hasRisen = this.#dropCallsBelow(at) || at.sp > this.#overlaidSp;
+    if (intoOverlay) {
+      this.#overlaidSp = at.sp;
+      return undefined;
+    }
 
     if (longJump) return hasRisen && at.sp > (this.#ownCalls.get(at.pc) ?? -1) ? "unsure" : undefined;
     if (popsAddress) return "sure";

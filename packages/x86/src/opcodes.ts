@@ -6,7 +6,7 @@ export interface CodeView {
 export interface Opcode {
   /**
    * `jump` has a fixed target, `jump-table` reads it from memory that a register picks, and
-   * `jump-indirect` is any other. `load-stack` gives SS or SP a value that is not the frame pointer's.
+   * `jump-indirect` is any other. `load-stack` gives SS or SP a value from outside the routine's frame.
    */
   kind:
     | "call"
@@ -33,6 +33,8 @@ const MAX_PREFIXES = 14;
 const OPERAND_SIZE = 0x66;
 const ADDRESS_SIZE = 0x67;
 const REGISTER_MODE = 0xc0;
+/** SP and [BP+n]. With n below 0, a routine takes back a value that it has kept in its own frame. */
+const SP_AND_LOCAL = 0x66;
 const [SS, SP, BP] = [2, 4, 5];
 
 /** Tells apart the few instructions that stepping must know, fast enough to ask about every one. */
@@ -113,6 +115,7 @@ function loadsStack(code: CodeView, opcode: number, at: number): boolean {
   const modRm = code.peek(at) ?? 0;
   const register = (modRm >> 3) & 7;
   if (opcode === 0x8e) return register === SS;
+  if (modRm === SP_AND_LOCAL && (code.peek(at + 1) ?? 0) >= 0x80) return false;
   const other = modRm >= REGISTER_MODE ? modRm & 7 : undefined;
   return (
     (opcode !== 0x89 && register === SP && other !== BP) ||

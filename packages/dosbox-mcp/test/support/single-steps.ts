@@ -27,6 +27,8 @@ interface Call {
   /** Indices into the run. */
   at: number;
   end?: number;
+  /** Where a floating-point emulator came back to the instruction that it had written over its INT. */
+  rewritten?: number;
   /** The instructions of the routine itself. */
   inside: number[];
   resume: string;
@@ -74,7 +76,8 @@ function findCalls(run: readonly Report[], resumes: Subject["resumes"]): Call[] 
       open = open.parent;
     }
     if (ended?.resume === address) returnedTo.set(address, ended);
-    open?.inside.push(index);
+    if (open && jumped && address === run[open.at]?.address && isEmulatedFpu(run[open.at]?.next[0]?.bytes ?? "")) open.rewritten = index;
+    if (!open?.rewritten) open?.inside.push(index);
 
     const { bytes = "", text = "" } = next[0] ?? {};
     if (!/^(call|int) /.test(text) && !isEmulatedFpu(bytes)) continue;
@@ -116,11 +119,11 @@ export async function compareWithSingleSteps(client: TestClient, subject: Subjec
 
   const calls = findCalls(run, subject.resumes);
   let checks = calls
-    .flatMap(({ at, end, inside }): Check[] => {
+    .flatMap(({ at, end, rewritten, inside }): Check[] => {
       if (end === undefined) return [];
       const starts = new Set([inside[0], inside[inside.length >> 1], inside.at(-1)]);
       const outs = [...starts].flatMap((from): Check[] =>
-        from ? [{ tool: "step_out", from, to: end }] : [],
+        from ? [{ tool: "step_out", from, to: rewritten ?? end }] : [],
       );
       return [{ tool: "step_over", from: at, to: end }, ...outs];
     })

@@ -17,12 +17,27 @@ grown:          mov ax, 6
                 mov bx, leaf
                 call hand_on
                 call bx
+                call buffered
                 mov sp, bp
                 pop bp
                 ret
 
 leaf:           inc ax
                 ret
+
+shared_exit:    mov sp, bp
+                pop bp
+                ret
+
+; Frees a buffer on the stack, and leaves through another routine's last lines.
+buffered:       push bp
+                mov bp, sp
+                push ax
+                mov [bp - 2], sp
+                sub sp, 20h
+                times 4 nop
+                mov sp, [bp - 2]
+                jmp shared_exit
 
 ; In: BX = a routine to run in its place.
 hand_on:        jmp bx

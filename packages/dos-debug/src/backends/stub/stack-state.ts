@@ -44,7 +44,7 @@ export function afterInstruction(
   if (mnemonic === "inc" || mnemonic === "dec")
     return { state: at(mnemonic === "inc" ? depth - 1 : depth + 1) };
   if (mnemonic === "mov" && second === "bp" && copies.bp !== undefined) return { state: at(copies.bp) };
-  const isOwnCopy = mnemonic === "mov" && second in copies && !second.includes("[");
+  const isOwnCopy = mnemonic === "mov" && (second in copies || second.startsWith("[bp-"));
   const reloads = !isOwnCopy && ["mov", "lss", "xchg", "pop"].includes(mnemonic ?? "");
   return { state: at(Number.NaN), effect: reloads ? "reloads" : "moves" };
 }
