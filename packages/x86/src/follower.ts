@@ -260,8 +260,11 @@ export class Follower {
     const entry = calleeBeforeData(code, at, from.pc);
     const popsAddress = entry !== undefined && beginsWithPop(code, entry);
     const intoOverlay =
-      !behindCall && kind === "return" && isOverlayManagerReturn(code, from.pc - from.offset, topWord(code, at));
-    const inManager = !behindCall && kind === "return" && isOverlayManagerReturn(code, at.pc - at.offset, at.offset);
+      !behindCall &&
+      kind === "return" &&
+      isOverlayManagerReturn(code, from.pc - from.offset, topWord(code, at));
+    const inManager =
+      !behindCall && kind === "return" && isOverlayManagerReturn(code, at.pc - at.offset, at.offset);
     const longJump = this.#reloaded && this.depth > 0;
     const hasRisen = this.#dropCallsBelow(at) || at.sp > this.#overlaidSp;
     if (intoOverlay) {

@@ -76,7 +76,13 @@ function findCalls(run: readonly Report[], resumes: Subject["resumes"]): Call[] 
       open = open.parent;
     }
     if (ended?.resume === address) returnedTo.set(address, ended);
-    if (open && jumped && address === run[open.at]?.address && isEmulatedFpu(run[open.at]?.next[0]?.bytes ?? "")) open.rewritten = index;
+    if (
+      open &&
+      jumped &&
+      address === run[open.at]?.address &&
+      isEmulatedFpu(run[open.at]?.next[0]?.bytes ?? "")
+    )
+      open.rewritten = index;
     if (!open?.rewritten) open?.inside.push(index);
 
     const { bytes = "", text = "" } = next[0] ?? {};
