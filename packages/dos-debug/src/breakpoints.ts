@@ -164,10 +164,15 @@ export class Breakpoints {
         if (!isEvaluationError(error)) throw error;
         note = `The condition of breakpoint ${info.id} could not be evaluated: ${error.message}`;
       }
-      stops.push(await this.backend.moment());
+      stops.push((await this.backend.moment?.()) ?? 0);
       ids.push(info.id);
     }
     return { ids, note };
+  }
+
+  /** A state has been loaded, and moments begin anew. */
+  keepHits(): void {
+    for (const { stops } of this.#all) stops.fill(0);
   }
 
   /** The machine has gone back to that moment. */

@@ -92,7 +92,7 @@ export class Execution {
       this.#noticeDivergence(error);
       throw error;
     });
-    this.breakpoints.forgetHitsAfter(await this.backend.moment());
+    this.breakpoints.forgetHitsAfter((await this.backend.moment?.()) ?? Infinity);
     if (steps > 0) this.#stop = { halt: { reason: "step" } };
     const report = await this.report();
     return { ...report, steps, note: joinNotes(report.note, limit) };

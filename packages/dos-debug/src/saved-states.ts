@@ -81,7 +81,7 @@ export class SavedStates {
       const report = await this.execution.replaceMachine(async () => {
         const loaded = await states.load(body);
         note = await this.#takeOver(loaded);
-        this.breakpoints.forgetHitsAfter(loaded.moment);
+        this.breakpoints.keepHits();
         return loaded.halt;
       });
       return { ...report, note: joinNotes(report.note, note) };

@@ -11,7 +11,6 @@ it("accounts for a stop that comes before the back end has confirmed the breakpo
   const [sent, confirmed] = [deferred<void>(), deferred<void>()];
   let armed: readonly Point[] = [];
   const backend = {
-    moment: async () => 0,
     async setPoints(points) {
       armed = points;
       if (points.length < 2) return;

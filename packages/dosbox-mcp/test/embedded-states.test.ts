@@ -44,30 +44,35 @@ function everythingIn(path: string): string {
 
 test("version 1 states load whole, from any installation, and leave the user's other files alone", async () => {
   const program = project("DIARY.COM", { "SOURCE.TXT": "changed", "NOTES.TXT": "new" });
-  const at = addressesOf("DIARY.COM", await call("launch", { program }));
+  const at = addressesOf("DIARY.COM", await call("launch", { program, write_back: true }));
+  const others = [null, "as it was when the state was saved"];
   const names = ["DIARY.TXT", "SOURCE.TXT", "NOTES.TXT", "PRIVATE.TXT"];
 
   expect(await call("state_load", { path: released("v1-exited") })).toMatchObject({
     exit_code: 2,
     output: "ab",
   });
-  expect(await guestFiles(...names)).toEqual(["1a2b", "123456", "new", null]);
+  expect(await guestFiles(...names)).toEqual(["1a2b", "123456", ...others]);
   expect(await call("step_back", { count: 1_000_000 })).toMatchObject({ address: at("start") });
-  expect(await guestFiles(...names)).toEqual([null, "123456", "new", null]);
+  expect(await guestFiles(...names)).toEqual([null, "123456", ...others]);
 
   expect(await call("state_load", { path: released("v1-waiting") })).toMatchObject({
     registers: { cs: "F000", ip: "11CD", si: "2810" },
   });
   const path = scratchFile();
   await call("state_save", { name: "again", path });
-  expect(everythingIn(path)).not.toContain("as it was when the state was saved");
   await call("state_load", { path });
   expect(await call("step_back", { count: 10_000 })).toMatchObject({ steps: 10_000 });
   await call("breakpoint_set", { address: at("keys"), kind: "write" });
   await call("send_keys", { text: "c", keys: ["ESC"] });
   expect(await call("continue")).toMatchObject({ reason: "watchpoint" });
   expect(await call("continue")).toMatchObject({ exit_code: 3, output: "abc" });
-  expect(await guestFiles(...names)).toEqual(["1a2b3c", "123456", "new", null]);
+  expect(await guestFiles(...names)).toEqual(["1a2b3c", "123456", ...others]);
+  await call("quit");
+  const onHost = names
+    .map((name) => join(dirname(program), name))
+    .map((file) => existsSync(file) && readFileSync(file, "latin1"));
+  expect(onHost).toEqual(["1a2b3c", "changed", "new", false]);
 });
 
 test("a state carries what the guest touched and nothing else, into another folder and time zone", async () => {
@@ -116,7 +121,7 @@ test("a state carries what the guest touched and nothing else, into another fold
   expect(await guestFiles(...names)).toEqual(["level 1", "old", "from", null, "edited", "new", null]);
 });
 
-test("going back takes back trace rows, hits and call counts", async () => {
+test("stepping back takes back trace rows, hits and call counts, and a load keeps them", async () => {
   const at = addressesOf(
     "DIARY.COM",
     await call("launch", { program: project("DIARY.COM", { "SOURCE.TXT": "1" }) }),
@@ -144,8 +149,13 @@ test("going back takes back trace rows, hits and call counts", async () => {
     expect(await recorded()).toEqual(once);
   }
   await call("state_load", { name: "first" });
-  await call("continue", { until: at("stirred") });
   expect(await recorded()).toEqual(once);
+  await call("continue", { until: at("stirred") });
+  const twice = await recorded();
+  expect(twice.traces).toMatchObject([{ total: 10_000 }, { total: 10_000 }]);
+  await call("step_back", { count: 2345 });
+  await call("continue", { until: at("stirred") });
+  expect(await recorded()).toEqual(twice);
 });
 
 test("names belong to their program, and outlive the server", async () => {

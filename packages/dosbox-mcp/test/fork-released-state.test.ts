@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { FORK_SIMULATOR_BIN } from "@retro/fork-simulator";
 import { expect, test } from "vitest";
@@ -33,10 +33,12 @@ test("a version 1 state of DOSBox-X goes on with its open file, and leaves the u
   };
   writeFileSync(beside("NOTES.TXT"), "new");
   writeFileSync(beside(".state"), releasedState());
-  await client.call("launch", { program, backend: "dosbox-x" });
+  await client.call("launch", { program, backend: "dosbox-x", write_back: true });
   await client.call("state_load", { path: beside(".state") });
   await client.call("serial_send", { text: "!" });
   expect(await client.call("continue", { timeout: 40 })).toMatchObject({ exit_code: 0, output: "ready\r\n" });
   expect([await guestFile("RELAY.LOG"), await guestFile("NOTES.TXT")]).toEqual(["Hello!", "new"]);
-  await expect(guestFile("PRIVATE.TXT")).rejects.toThrow(/no file/);
+  expect(await guestFile("PRIVATE.TXT")).toContain("as it was");
+  await client.call("quit");
+  expect(readdirSync(dirname(program))).not.toContain("PRIVATE.TXT");
 });

@@ -164,16 +164,14 @@ export interface CoverageRecorder {
   stop(): Promise<void>;
 }
 
-/** Both need a CPU that is stopped, or a program that has ended. Points and traces are no part of a state. */
 export interface LoadedState {
   /** How the saved machine stood: a pause, or its end. */
   halt: Halt;
-  /** When it was saved, as `Backend.moment` counts. */
-  moment: number;
   /** The state's own files that are not as the launch found them, by DOS path. */
   differing: string[];
 }
 
+/** Both need a CPU that is stopped, or a program that has ended. Points and traces are no part of a state. */
 export interface States {
   /** Self-contained, so that it can be stored and given to a later launch of the same program. */
   save(): Promise<Buffer>;
@@ -272,8 +270,8 @@ export interface Backend extends MachineView {
   readonly stepBack?: ((count: number) => Promise<SteppedBack>) | undefined;
   readonly serial?: SerialPorts | undefined;
 
-  /** A number that grows as the machine runs, and orders what was recorded. */
-  moment(): Promise<number>;
+  /** Goes with `stepBack`: a number that grows as the machine runs, and falls as it goes back. */
+  moment?(): Promise<number>;
   writeRegisters(registers: Registers): Promise<void>;
   writeMemory(address: number, data: Buffer): Promise<void>;
   /** Replaces all points, or refuses and keeps the old ones. */

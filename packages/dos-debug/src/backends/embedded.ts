@@ -182,7 +182,7 @@ export class EmbeddedBackend implements Backend {
       throw diverged("Loading the state");
     const files = await this.connection.monitor("x-query-state-files");
     const differing = files.list("differing").map((file) => file.text("path"));
-    return { halt: await this.#haltOf(stop), moment: await this.moment(), differing };
+    return { halt: await this.#haltOf(stop), differing };
   }
 
   async #resume(packet: string): Promise<StopReply> {

@@ -96,10 +96,13 @@ export class FileUse {
 
   /** What the guest has touched so far, and whatever else is not as it was at the launch. */
   touched(): Set<string> {
+    return new Set([...this.#touched, ...this.#unlike(isUnchanged)]);
+  }
+
+  #unlike(isLike: (now: Entry | undefined, then: Entry | undefined) => boolean): string[] {
     const present = byPath(this.images.save().entries);
     const paths = [...present.keys(), ...this.#launched.keys()];
-    const changed = paths.filter((path) => !isUnchanged(present.get(path), this.#launched.get(path)));
-    return new Set([...this.#touched, ...changed]);
+    return paths.filter((path) => !isLike(present.get(path), this.#launched.get(path)));
   }
 
   /** What a state holds of the entries that the drive had at some earlier moment. */
@@ -112,9 +115,13 @@ export class FileUse {
       .map((entry) => (touched.has(entry.path) ? entry : standInFor(entry)));
   }
 
-  /** For a state that has just been reached, and that says it has `touched` these. */
-  swapForLaunched(touched: readonly string[]): Swap {
-    return { touched: [...new Set([...touched, ...this.#touched])], entries: [...this.#launched.values()] };
+  /** For a state that has just been reached, and that says it has `touched` these. Of a `wholeDrive`, all that differs stays. */
+  swapForLaunched(touched: readonly string[], wholeDrive = false): Swap {
+    const differing = wholeDrive ? this.#unlike(hasSameBytes) : [];
+    return {
+      touched: [...new Set([...touched, ...this.#touched, ...differing])],
+      entries: [...this.#launched.values()],
+    };
   }
 
   swap(swap: Swap): void {
@@ -157,6 +164,11 @@ function isUnchanged(now: Entry | undefined, then: Entry | undefined): boolean {
     length === then.data.length &&
     (length === 0 || buffer === then.data.buffer)
   );
+}
+
+function hasSameBytes(now: Entry | undefined, then: Entry | undefined): boolean {
+  if (!now?.data || !then?.data) return now !== undefined && then !== undefined && now.data === then.data;
+  return Buffer.compare(now.data, then.data) === 0;
 }
 
 function foldersOf(path: string): string[] {

@@ -26,6 +26,8 @@ export interface StateContent<Effect> extends Passage<Effect> {
   fingerprint: string;
   /** The files that are the state's own, those that the guest deleted included. */
   touched: string[];
+  /** It has every file of the drive, and the guest may have touched any of them. */
+  wholeDrive?: boolean;
 }
 
 export function encodeState<Effect>(origin: Origin, content: StateContent<Effect>): Buffer {

@@ -40,6 +40,7 @@ export interface Present {
   /** Just before this moment's place: when what the last instruction did is found out. */
   readonly momentBefore: number;
   onSettled(listener: (moment: number) => void): void;
+  onNewPast(listener: () => void): void;
 }
 
 export interface JournalEntry<Effect> {
@@ -75,6 +76,7 @@ export class Timeline<Effect> implements Present {
   readonly #heap: Heap;
   readonly #checkpoints: Checkpoints;
   readonly #onSettled: ((moment: number) => void)[] = [];
+  readonly #onNewPast: (() => void)[] = [];
   #journal: JournalEntry<Effect>[] = [];
   #replay: Replay | undefined;
   /** The journal's next entry to replay. */
@@ -119,6 +121,11 @@ export class Timeline<Effect> implements Present {
   /** Tells when another moment has become the present. What was recorded from then on has not happened. */
   onSettled(listener: (moment: number) => void): void {
     this.#onSettled.push(listener);
+  }
+
+  /** Tells when a loaded state replaces the past. What was recorded before did happen, in another run, and stays. */
+  onNewPast(listener: () => void): void {
+    this.#onNewPast.push(listener);
   }
 
   get moment(): number {
@@ -216,6 +223,7 @@ export class Timeline<Effect> implements Present {
 
   /** Replaces the whole past. */
   replayPassage({ checkpoint, journal, entry }: Passage<Effect>, replay: Replay): never {
+    for (const listener of this.#onNewPast) listener();
     this.#journal = journal;
     this.entry = entry;
     return this.#replayFrom(checkpoint, replay);

@@ -17,7 +17,7 @@ export class Coverage {
   calling = false;
   /** A byte for each address of a page. */
   readonly #pages = new Map<number, Uint8Array>();
-  /** By the address that was called. Going back takes calls away, while what has run stays known. */
+  /** By the address that was called. Stepping back takes calls away, while what has run stays known. */
   #calls: Tally | undefined;
   readonly #segments = new Map<number, number>();
 
@@ -26,14 +26,10 @@ export class Coverage {
     private readonly memory: Memory,
     private readonly present: Present,
   ) {
+    present.onNewPast(() => this.#calls?.keep());
     present.onSettled((moment) => {
       if (this.recording) this.#calls?.forgetFrom(moment);
     });
-  }
-
-  /** A state is being saved. */
-  mark(): void {
-    this.#calls?.mark(this.present.moment);
   }
 
   start(): void {

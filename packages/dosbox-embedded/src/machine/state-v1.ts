@@ -1,5 +1,5 @@
-// Version 1 of a state holds the whole of drive C. It records neither what the guest touched, nor the time
-// zone, nor where its stack is folded, so those are read from its heap.
+// Version 1 of a state holds the whole of drive C. It records neither the time zone nor where its stack
+// is folded, so those are read from its heap.
 
 import type { HeapImage } from "../emulator/heap-images.js";
 import { hostOffset } from "../emulator/time-zone.js";
@@ -8,8 +8,8 @@ import type { StateContent } from "../history/state-file.js";
 import { DRIVE_ROOT } from "./drive.js";
 import type { Effect } from "./effects.js";
 
-/** The count of emulated milliseconds, and the `struct tm` that localtime last filled. */
-const ADDRESS = { ticks: 479_896, tm: 25_776_556, tmOffset: 25_776_592 };
+/** The `struct tm` that localtime last filled. */
+const ADDRESS = { tm: 25_776_556, tmOffset: 25_776_592 };
 /** The block begins with its next free address and its end. It is the first such among the allocations. */
 const STACK = { from: 26_800_000, to: 27_000_000, size: 0x1_0000 };
 
@@ -42,22 +42,10 @@ export function upgradeV1(content: ContentV1, program: string): StateContent<Eff
   const isHostZone =
     hostOffset(Date.UTC(1900 + year, month, day, hour, minute, second) / 1000 - offset) === offset;
 
-  // What the guest wrote has a date from the time that it ran.
-  const { files, clock } = parts;
-  const launched = clock.date - word(ADDRESS.ticks);
-  const written = files.entries.filter(
-    ({ path, data, modified }) =>
-      modified >= launched &&
-      modified <= clock.date &&
-      (data || !files.entries.some((other) => other.path.startsWith(`${path}/`))),
-  );
-  const put = content.journal.flatMap(({ effect }) => (effect.type === "file" ? [effect.path] : []));
   return {
     ...content,
-    touched: [
-      ...[program, ...put].map((path) => `${DRIVE_ROOT}/${path.replaceAll("\\", "/")}`),
-      ...[...written, ...files.streams].map(({ path }) => path),
-    ],
+    wholeDrive: true,
+    touched: [`${DRIVE_ROOT}/${program}`, ...parts.files.streams.map(({ path }) => path)],
     checkpoint: {
       moment,
       heap,

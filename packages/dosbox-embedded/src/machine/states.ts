@@ -32,7 +32,7 @@ export class States {
   }
 
   save(): Buffer {
-    const { control, coverage, crash, program, timeline } = this.machine;
+    const { control, crash, program, timeline } = this.machine;
     control.requireStopped();
     if (crash)
       throw new RetroError(
@@ -42,7 +42,6 @@ export class States {
       );
     const { moment } = timeline;
     const { checkpoint, journal, entry } = timeline.passageFrom(moment - HISTORY);
-    coverage.mark();
     const touched = this.#use.touched();
     const carried = <Holder extends { entries: Entry[] }>(holder: Holder): Holder => ({
       ...holder,
@@ -100,7 +99,11 @@ export class States {
       target: content.moment,
       arrived: () => {
         timeline.settle();
-        timeline.apply({ type: "resume", edition: EDITION, ...this.#use.swapForLaunched(content.touched) });
+        timeline.apply({
+          type: "resume",
+          edition: EDITION,
+          ...this.#use.swapForLaunched(content.touched, content.wholeDrive),
+        });
         if (machine.fingerprint() !== content.fingerprint) control.stopSoon({ reason: "diverged" });
         else
           control.stopSoon(program.exit ? { reason: "exit", code: program.exit.code } : { reason: "pause" });

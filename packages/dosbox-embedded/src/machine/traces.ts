@@ -43,12 +43,19 @@ class Trace {
   dropped = 0;
   /** The moment of the first hit that was dropped. */
   droppedFrom = Infinity;
+  /** The rows from before a state was loaded. */
+  #earlier = 0;
 
   constructor(readonly columns: number) {}
 
+  keep(): void {
+    this.#earlier = this.moments.length;
+    if (this.dropped > 0) this.droppedFrom = -Infinity;
+  }
+
   forgetFrom(moment: number): void {
     let rows = this.moments.length;
-    while (rows > 0 && this.moments.at(rows - 1) >= moment) rows--;
+    while (rows > this.#earlier && this.moments.at(rows - 1) >= moment) rows--;
     this.moments.truncate(rows);
     this.values.truncate(rows * this.columns);
     if (this.droppedFrom >= moment) [this.dropped, this.droppedFrom] = [0, Infinity];
@@ -63,12 +70,15 @@ export interface TracePage {
   values: Float64Array;
 }
 
-/** The rows that logging points have recorded, up to the present: going back takes the later ones away. */
+/** The rows that logging points have recorded, up to the present: stepping back takes the later ones away. */
 export class Traces {
   readonly #traces = new Map<number, Trace>();
   #values = 0;
 
   constructor(private readonly present: Present) {
+    present.onNewPast(() => {
+      for (const trace of this.#traces.values()) trace.keep();
+    });
     present.onSettled((moment) => {
       this.#values = 0;
       for (const trace of this.#traces.values()) {

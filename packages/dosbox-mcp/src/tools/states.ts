@@ -31,7 +31,7 @@ export function stateTools(workbench: Workbench): Tool[] {
       name: "state_load",
       title: "Load a state",
       description:
-        "Go back to a saved state, or the one at path, also after the program's end. Breakpoints stay; later trace rows go.",
+        "Go back to a saved state, or the one at path, also after the program's end. Breakpoints and traces stay.",
       input: {
         name,
         path: path.optional(),

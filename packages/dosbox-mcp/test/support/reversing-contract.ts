@@ -117,7 +117,7 @@ export function reversingContract(client: TestClient, backend: string): void {
     expect(readFileSync(`${path}.com`)).toEqual(readFileSync(guestProgram("FLOW.COM")));
   });
 
-  test("a state has none of the user's other files, rolls none back, and takes back hits and serial data", async () => {
+  test("a state has none of the user's other files, rolls none back, and takes back serial data but no hits", async () => {
     const program = programCopy("DIARY.COM");
     const beside = (name: string): string => join(dirname(program), name);
     const files = { "SOURCE.TXT": "123", "PRIVATE.TXT": "private", "NOTES.TXT": "old" };
@@ -136,8 +136,8 @@ export function reversingContract(client: TestClient, backend: string): void {
       await call("send_keys", { text: "a", keys: ["ESC"] });
       await call("continue", { timeout: 40 });
     }
-    expect(await call("trace_read", { id })).toMatchObject({ rows: [[0x61], [0x1b]] });
-    expect(await call("breakpoint_list")).toMatchObject({ breakpoints: [{ hits: 2 }, { hits: 1 }] });
+    expect(await call("trace_read", { id })).toMatchObject({ rows: [[0x61], [0x1b], [0x61], [0x1b]] });
+    expect(await call("breakpoint_list")).toMatchObject({ breakpoints: [{ hits: 4 }, { hits: 2 }] });
     expect(await call("serial_read")).toMatchObject({ text: "xa" });
 
     await call("quit");

@@ -65,7 +65,7 @@ export class DriveStates {
   }
 
   async touched(): Promise<DriveState> {
-    const [present, open] = [await this.#look(), await this.openFiles()];
+    const [present, open] = [await this.#look(), await this.#openFiles()];
     const files: DriveFile[] = [];
     for (const [key, { path, info }] of present) {
       const isUsed = open.has(key) || key === keyOf(this.program);
@@ -119,7 +119,7 @@ export class DriveStates {
   }
 
   /** In upper case. Only Linux tells. */
-  async openFiles(): Promise<Set<string>> {
+  async #openFiles(): Promise<Set<string>> {
     const [folder, root] = [`/proc/${this.pid}/fd`, await realpath(this.root)];
     const links = await readdir(folder).catch((): string[] => []);
     const targets = await Promise.all(links.map((link) => readlink(join(folder, link)).catch(() => root)));

@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { RetroError, sha256 } from "@retro/core";
-import { upperCaseName } from "@retro/dos-files";
 import { decodeRegisters, encodeRegisters } from "@retro/x86";
 import { findCallChain } from "../../call-chain.js";
 import type { CpuState } from "../../cpu.js";
@@ -11,7 +10,6 @@ import { unsupported } from "../../errors.js";
 import { badState, seal, unseal } from "../../sealed.js";
 import type { LoadedState, States } from "../backend.js";
 import type { Connection } from "../connection.js";
-import { wallMoment } from "../stub/trace-store.js";
 import type { DriveFile, DriveStates } from "./drive-states.js";
 import type { Launcher } from "./launcher.js";
 import type { NullModems } from "./null-modems.js";
@@ -23,7 +21,6 @@ const FORMAT = { name: "DOSBox-X with drive C", version: 2 };
 const STATE_FILE = "state.sav";
 /** The borrowed bytes behind the idle loop's jump. */
 const MARK = { address: BORROWED.offset + 2, length: BORROWED_SIZE - 2 };
-const DOS_NAME = /[\w!#$%&'()@^`{}~-]{1,8}(?:\.[\w!#$%&'()@^`{}~-]{1,3})?(?=[\0\\])/g;
 const CONVENTIONAL_MEMORY = 0xa_0000;
 
 export interface ForkParts {
@@ -75,7 +72,6 @@ export class ForkStates implements States {
     const facts = {
       identity: await identify(),
       program: drive.program,
-      moment: wallMoment(),
       serial: serial.unread.map((data) => ({ data: data.toString("base64") })),
       deleted: deleted.map((path) => ({ path })),
       memory,
@@ -114,7 +110,7 @@ export class ForkStates implements States {
     });
     const machine = take(facts.integer("machine"));
     const [stdout, stderr] = [output("stdout"), output("stderr")];
-    let files: DriveFile[] = facts.list("files").map((file) => ({
+    const files: DriveFile[] = facts.list("files").map((file) => ({
       path: file.text("path"),
       data: file.has("size") ? take(file.integer("size")) : undefined,
       modified: file.integer("modified"),
@@ -143,34 +139,11 @@ export class ForkStates implements States {
     }
     await stub.writeRegisters(decodeRegisters(facts.base64("registers")));
     await stub.gdb.writeMemory(BORROWED.offset, facts.base64("borrowed"));
-    if (version === 1) {
-      files = await this.#inUse(files);
-      await drive.restore({ files, deleted });
-    }
     serial.unread = listed("serial").map((port) => port.base64("data"));
     return {
       halt: launcher.rewind({ stdout, stderr, exit: facts.has("exit") ? facts.integer("exit") : undefined }),
-      moment: version === 1 ? 0 : facts.integer("moment"),
       differing: await drive.differing(files),
     };
-  }
-
-  /**
-   * Version 1 holds all of drive C. The guest's files are taken to be the program, those that are open, and
-   * those that are both newer than the program and named in its memory.
-   */
-  async #inUse(files: DriveFile[]): Promise<DriveFile[]> {
-    const { stub, drive } = this.parts;
-    const open = await drive.openFiles();
-    const memory = (await stub.gdb.readMemory(0, CONVENTIONAL_MEMORY)).toString("latin1").toUpperCase();
-    const names = new Set(memory.match(DOS_NAME));
-    const built = files.find(({ path }) => path === drive.program)?.modified ?? 0;
-    return files.filter(
-      ({ path, modified }) =>
-        path === drive.program ||
-        open.has(upperCaseName(path)) ||
-        (modified > built && names.has(basename(path).toUpperCase())),
-    );
   }
 
   /** Whether C++ code of the fork may be waiting for the guest. No state holds that, so loading would end in its shell. */

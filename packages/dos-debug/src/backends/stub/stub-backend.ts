@@ -6,7 +6,7 @@ import type { Dialect } from "./dialect.js";
 import { Gate } from "./gate.js";
 import { PacedInput } from "./paced-input.js";
 import { Runner } from "./runner.js";
-import { TraceStore, wallMoment } from "./trace-store.js";
+import { TraceStore } from "./trace-store.js";
 
 /** A whole back end from a plain GDB stub. Looking at a running machine halts it for a moment. */
 export class StubBackend implements Backend {
@@ -46,11 +46,7 @@ export class StubBackend implements Backend {
     const { states } = dialect;
     this.states = states && {
       save: () => this.#gate.job(() => states.save()),
-      load: async (state) => {
-        const loaded = await this.#gate.job(() => states.load(state));
-        this.traces.forgetAfter(loaded.moment);
-        return loaded;
-      },
+      load: (state) => this.#gate.job(() => states.load(state)),
     };
     this.#runner = new Runner(dialect, this.#gate, this.traces);
     if (!connection.qmp) return;
@@ -104,10 +100,6 @@ export class StubBackend implements Backend {
     } finally {
       this.#running = false;
     }
-  }
-
-  async moment(): Promise<number> {
-    return wallMoment();
   }
 
   pause(): Promise<void> {

@@ -4,17 +4,9 @@ import type { Point, TracePage, Traces } from "../backend.js";
 
 const MAX_VALUES = 1_000_000;
 
-/** A stub counts no instructions, so its moments are the host's time, in microseconds. */
-export const wallMoment = (): number => Math.round((performance.timeOrigin + performance.now()) * 1000);
-
-interface Trace extends Omit<TracePage, "total"> {
-  /** One for each hit, up to the first that was dropped. */
-  moments: number[];
-}
-
 /** The logs of a back end that has to stop for each row. */
 export class TraceStore implements Traces {
-  readonly #traces = new Map<number, Trace>();
+  readonly #traces = new Map<number, Omit<TracePage, "total">>();
   #values = 0;
 
   constructor(readonly maxValues = MAX_VALUES) {}
@@ -30,8 +22,7 @@ export class TraceStore implements Traces {
       });
       row.push(value);
     }
-    const trace = this.#traces.get(log.trace) ?? { rows: [], dropped: 0, moments: [] };
-    if (trace.dropped === 0) trace.moments.push(wallMoment());
+    const trace = this.#traces.get(log.trace) ?? { rows: [], dropped: 0 };
     this.#traces.set(log.trace, trace);
     // A trace has no gaps: once it has dropped a row, it drops the rest.
     if (trace.dropped > 0 || this.#values + row.length > this.maxValues) trace.dropped++;
@@ -44,16 +35,6 @@ export class TraceStore implements Traces {
   async read(trace: number, offset: number, limit: number): Promise<TracePage> {
     const { rows = [], dropped = 0 } = this.#traces.get(trace) ?? {};
     return { total: rows.length, dropped, rows: rows.slice(offset, offset + limit) };
-  }
-
-  forgetAfter(moment: number): void {
-    for (const trace of this.#traces.values()) {
-      const first = trace.moments.findIndex((hit) => hit > moment);
-      if (first < 0) continue;
-      for (const row of trace.rows.splice(first)) this.#values -= row.length;
-      trace.moments.length = first;
-      trace.dropped = 0;
-    }
   }
 
   async discard(trace: number): Promise<void> {
