@@ -87,7 +87,7 @@ describe.runIf(hasOpenMsx)("faults", () => {
     expect((await msx.boot("MAZE.ROM")).reached).toBe("cartridge");
   });
 
-  test("a killed server leaves no emulator and no files", async () => {
+  test("a killed server leaves no emulator, and no files outside its state folder", async () => {
     const msx = await ownServer();
     const { pid } = await msx.boot("MAZE.ROM");
     await msx.debug("pause");
@@ -95,7 +95,7 @@ describe.runIf(hasOpenMsx)("faults", () => {
     await expect.poll(() => isAlive(pid)).toBe(false);
     await expect
       .poll(() => readdirSync(msx.folder).filter((name) => !name.startsWith("openmsx-")))
-      .toEqual([]);
+      .toEqual([".local"]);
   });
 
   test("a cancelled run goes on at normal speed, and the next call works", async () => {

@@ -106,6 +106,8 @@ describe.runIf(hasOpenMsx)("a guest's files", () => {
 
   test("stepping back undoes a write, the drive stays writable, and the original stays finished", async () => {
     await boot({ write_back: true });
+    // The machine's clock starts again, and the recording's does not.
+    await msx.call("reset");
     await writeSector(msx, 1, "A");
     await msx.debug("frames", { count: 130 });
     await writeSector(msx, 2, "B");
@@ -252,7 +254,7 @@ describe.runIf(hasOpenMsx)("a guest's files", () => {
     expect([await inDrive("hda"), initials(original)]).toEqual([".C.......", "........."]);
   });
 
-  test("so is one that an extension's definition names, or has openMSX make", async () => {
+  test("a hard disk that an extension's definition names, or has openMSX make, is private too", async () => {
     const original = put(join(msx.folder, "named.dsk"), Buffer.alloc(1 << 20, "."));
     for (const [file, name] of [
       [original, "named.dsk"],
@@ -294,6 +296,15 @@ describe.runIf(hasOpenMsx)("a guest's files", () => {
     await msx.call("shutdown");
     await boot({ cartridge: namesake });
     expect(await readSram(msx)).toBe(0x07);
+  });
+
+  test("a flash cartridge keeps what was written to it, under its rebuilt code", async () => {
+    const flash = { mapper: "MegaFlashRomScc" };
+    await boot(flash);
+    await msx.tcl("debug write game.rom_flash 0x30000 0x42");
+    put(project.cartridge, saverRom(1));
+    await boot(flash);
+    expect(await msx.tcl("lmap at {0x1FFFF 0x30000} {debug read game.rom_flash $at}")).toBe("1 66");
   });
 
   test("going back destroys no saved game", async () => {

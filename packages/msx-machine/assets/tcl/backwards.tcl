@@ -9,7 +9,7 @@ variable HALT_STRIDE 25
 # `replay` is a command that takes the machine back to a time. Leaves the machine where it was.
 proc previous_step_time {replay} {
 	variable LOOK_BACK
-	set now [machine_info time]
+	set now [recorded_time]
 	set begin [dict get [reverse status] begin]
 	foreach seconds $LOOK_BACK {
 		{*}$replay [expr {$now - $seconds > $begin ? $now - $seconds : $begin}]
@@ -31,7 +31,7 @@ proc moments_until {end} {
 	set old_time [set old_pc [set old_sp -1]]
 	set waits 0
 	while 1 {
-		set time [machine_info time]
+		set time [recorded_time]
 		binary scan [debug read_block "CPU regs" 20 8] SuSucucucucu pc sp - - - flip_flops
 		# No instruction that stays where it is, such as LDIR, is as quick as a turn of waiting.
 		set waits [expr {$pc == $old_pc && [byte [expr {$pc - 1}]] == 0x76 && ($waits || $time - $old_time < 6 * $cycle)}]

@@ -47,7 +47,8 @@ proc battery_memories {} {
 
 proc sample_media {} {
 	flush_disks
-	list [machine_info time] {*}[battery_memories]
+	set is_recording [expr {[dict get [reverse status] status] ne "disabled"}]
+	list [machine] [expr {$is_recording ? [recorded_time] : [machine_info time]}] {*}[battery_memories]
 }
 
 # The folders in which this openMSX finds machines and their ROMs.

@@ -9,6 +9,8 @@ proc take_up {} {
 
 proc restart {} {
 	release_input
+	# Its times are those of a clock that now starts again.
+	forget_input
 	resume
 	wake
 	if {$::power} reset else { set ::power on }

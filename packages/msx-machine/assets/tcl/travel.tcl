@@ -77,6 +77,11 @@ proc load_state {path} {
 	}
 }
 
+# The time that `reverse goto` takes. Unlike the machine's own, it does not start again at a reset.
+proc recorded_time {} {
+	dict get [reverse status] current
+}
+
 # Returns 0 where the recording begins.
 proc step_backwards {} {
 	variable stop
@@ -102,7 +107,7 @@ proc usable_snapshots {} {
 	variable LOOK_BACK
 	set history [reverse status]
 	if {[dict get $history status] eq "disabled"} return
-	set latest [expr {[machine_info time] - $PICTURE_SECONDS - [lindex $LOOK_BACK end] - 0.001}]
+	set latest [expr {[recorded_time] - $PICTURE_SECONDS - [lindex $LOOK_BACK end] - 0.001}]
 	set later [lassign [dict get $history snapshots] first]
 	list $first {*}[lmap time $later {if {$time > $latest} continue; set time}]
 }
@@ -177,6 +182,6 @@ proc replay_to {time snapshot args} {
 	# Just behind the snapshot, as a rounded time could fall before it.
 	reverse goto -novideo [expr {$snapshot + 1e-9}]
 	# A hop of a second or more would skip to a later snapshot.
-	while {$time - [machine_info time] > 0.9} { reverse goto -novideo [expr {[machine_info time] + 0.9}] }
-	if {$time > [machine_info time]} { reverse goto -novideo $time }
+	while {$time - [recorded_time] > 0.9} { reverse goto -novideo [expr {[recorded_time] + 0.9}] }
+	if {$time > [recorded_time]} { reverse goto -novideo $time }
 }

@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import { joinNotes, messageOf, RetroError } from "@retro/core";
+import { hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
 import { encodeText } from "@retro/msx-video";
 import type { OpenMsx } from "@retro/openmsx-ctl";
 import type { Changes } from "../media/changes.js";
@@ -156,15 +156,17 @@ export class LocalSession {
   async close(): Promise<Changes> {
     const { emulator } = this.link;
     let problem: string | undefined;
+    let isGone = emulator.owned;
     const changes = await this.keeper.close(async () => {
       if (!emulator.owned) {
         await this.link.callWithin({ timeoutMs: 2000 }, "give_back").catch((error: unknown) => {
-          problem = `openMSX could not be put back as it was found. ${messageOf(error)}`;
+          isGone = hasCode(error, "disconnected");
+          if (!isGone) problem = `openMSX could not be put back as it was found. ${messageOf(error)}`;
         });
       }
       await emulator.close();
     });
-    const goesOn = !emulator.owned && this.keeper.hasDisks && GOES_ON_WITH_COPIES;
+    const goesOn = !isGone && this.keeper.hasDisks && GOES_ON_WITH_COPIES;
     return { ...changes, note: joinNotes(problem, changes.note, goesOn) };
   }
 }

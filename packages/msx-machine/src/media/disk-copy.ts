@@ -31,6 +31,17 @@ async function treeOf(image: Buffer): Promise<Tree | undefined> {
   });
 }
 
+/** Of what an image holds, unpacked. Undefined if it cannot be read. */
+async function bareDigestOf(path: string): Promise<string | undefined> {
+  try {
+    return await digestOfContent(
+      (await isPacked(path)) ? (await readImage(path, "disk")).data : { copyOf: path },
+    );
+  } catch {
+    return undefined;
+  }
+}
+
 /** A private copy of a disk, and what becomes of the guest's writes to it. */
 export class DiskCopy {
   readonly history: DiskHistory;
@@ -91,9 +102,9 @@ export class DiskCopy {
   async writeBoth<T>(name: string, data: Uint8Array, write: () => Promise<T>): Promise<T> {
     const { origin } = this.copy;
     const part = origin.hostPaths ? name : WHOLE;
-    const agreed = origin.hostPaths || (await this.#digestOfOriginal()) === this.common[WHOLE];
+    const agreed = origin.hostPaths || (await bareDigestOf(origin.owner)) === this.common[WHOLE];
     const result = await write();
-    const digest = origin.hostPaths ? sha256(data) : await this.#digestOfOriginal();
+    const digest = origin.hostPaths ? sha256(data) : await bareDigestOf(origin.owner);
     if (agreed && digest) this.common[part] = origin.digests[part] = digest;
     return result;
   }
@@ -170,8 +181,9 @@ export class DiskCopy {
       if (isCut && file.data.length > 0) return this.#unfinished(name);
     }
     // A packed file is unchanged if what it holds is.
-    const isUnchanged = sha256(original.data) === this.common[WHOLE];
-    const common = isUnchanged ? await digestOfContent({ copyOf: path }) : undefined;
+    const last = this.#besides.get(WHOLE) ?? path;
+    const isUnchanged = (await bareDigestOf(last)) === this.common[WHOLE];
+    const common = isUnchanged ? await digestOfContent({ copyOf: last }) : undefined;
     await this.#return(WHOLE, dirname(path), { path, content: original.pack(data), common }, digest);
   }
 
@@ -199,11 +211,5 @@ export class DiskCopy {
     const { source, hostPaths } = this.copy.origin;
     const what = hostPaths ? name : source;
     this.remarks.set(name, `${what} was not written back: the guest has left ${name} empty or unfinished.`);
-  }
-
-  async #digestOfOriginal(): Promise<string | undefined> {
-    const path = this.copy.origin.owner;
-    const content = (await isPacked(path)) ? (await readImage(path, "disk")).data : { copyOf: path };
-    return digestOfContent(content).catch(() => undefined);
   }
 }

@@ -21,6 +21,8 @@ const QUIET_SECONDS = 2;
 const LAST_LOOK_MS = 800;
 
 interface Sample {
+  /** openMSX's id, which changes whenever it goes back. */
+  machine: string;
   now: number;
   memories: Memory[];
 }
@@ -45,8 +47,7 @@ export class Keeper {
   #now = 0;
   /** How far the machine had come before it stepped back. Until then, what it writes is unfinished. */
   #frontier = 0;
-  /** The time at which the machine was last known to be. */
-  #followed = 0;
+  #followed: string | undefined;
   #trouble: string | undefined;
 
   private constructor(
@@ -171,9 +172,9 @@ export class Keeper {
       try {
         await steps(() => this.#stepBack(start));
       } finally {
-        const { now, memories } = await this.#sample();
+        const { machine, memories } = await this.#sample();
         this.#frontier = Math.max(this.#frontier, start);
-        this.#followed = now;
+        this.#followed = machine;
         await this.battery.wentBack(memories);
       }
       return this.#unprotect();
@@ -231,7 +232,7 @@ export class Keeper {
   }
 
   async #sample(wait: WaitOptions = {}): Promise<Sample> {
-    const [time, ...listed] = parseTclList(await this.link.callWithin(wait, "sample_media"));
+    const [machine = "", time, ...listed] = parseTclList(await this.link.callWithin(wait, "sample_media"));
     const memories = listed.map((line): Memory => {
       const [debuggable = "", held = "", name = "", start, length, checksum = ""] = parseTclList(line);
       // openMSX numbers a cartridge that was inserted while another had its name.
@@ -240,14 +241,18 @@ export class Keeper {
       return { debuggable, holder, owner, name, start: Number(start), length: Number(length), checksum };
     });
     this.#now = Number(time);
-    return { now: this.#now, memories };
+    return { machine, now: this.#now, memories };
   }
 
   /** A failure, such as a full host disk, is tried again next time, and told with the next result. */
-  async #keep({ now, memories }: Pick<Sample, "now"> & Partial<Sample>, thoroughly = false): Promise<void> {
+  async #keep(
+    { machine, now, memories }: Pick<Sample, "now"> & Partial<Sample>,
+    thoroughly = false,
+  ): Promise<void> {
     // It has gone back by openMSX's own means.
-    if (memories && now < this.#followed) await this.#startAfresh({ now, memories });
-    this.#followed = now;
+    this.#followed ??= machine;
+    if (machine && memories && machine !== this.#followed)
+      await this.#startAfresh({ machine, now, memories });
     const jobs = this.#disks.map((disk) => () => disk.keep(now, thoroughly));
     if (memories && this.#begun && now >= this.#frontier)
       jobs.unshift(() => this.battery.store(memories, { timeoutMs: LAST_LOOK_MS }));
@@ -260,9 +265,9 @@ export class Keeper {
   }
 
   /** For a machine that has been replaced by another, with no way back. */
-  async #startAfresh({ now, memories }: Sample): Promise<void> {
+  async #startAfresh({ machine, now, memories }: Sample): Promise<void> {
     this.#frontier = 0;
-    this.#followed = now;
+    this.#followed = machine;
     for (const { history } of this.#disks) history.forget(now);
     await this.battery.wentBack(memories);
   }
@@ -284,7 +289,7 @@ export class Keeper {
   async #keepLast(): Promise<void> {
     const wait = { timeoutMs: LAST_LOOK_MS };
     const sample = await this.#sample(wait).catch(() => undefined);
-    await this.#keep(sample ?? { now: this.#now });
+    await this.#keep(sample ?? { now: this.#now }).catch(() => {});
     if (sample && sample.now < this.#frontier)
       await this.battery.storeApart(sample.memories, wait).catch(() => {});
   }
