@@ -222,6 +222,16 @@ importers:
         specifier: workspace:^
         version: link:../../tools/test-kit
 
+  packages/debugger:
+    dependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../core
+    devDependencies:
+      '@retro/test-kit':
+        specifier: workspace:^
+        version: link:../../tools/test-kit
+
   packages/dos-debug:
     dependencies:
       '@retro/core':

@@ -3,13 +3,17 @@ export type Fault = "caller" | "peer" | "host";
 
 /** The base of every error that these packages throw on purpose. `code` is stable; the message is not. */
 export class RetroError extends Error {
+  /** Names what the caller can do about it, for a server to word: a library knows no tool's name. */
+  readonly hint: string | undefined;
+
   constructor(
     readonly code: string,
     readonly fault: Fault,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { hint?: string | undefined },
   ) {
     super(message, options);
+    this.hint = options?.hint;
     this.name = new.target.name;
   }
 }

@@ -53,6 +53,8 @@ export interface ServerDefinition {
    * its own beside `COMMAND_`. A variable that only looks like one of them is reported.
    */
   variables?: { names: readonly string[]; prefixes?: readonly string[] };
+  /** The sentence to add to an error, for each `hint` that errors can have. */
+  advice?: Readonly<Record<string, string>>;
   aliases?: ToolAliases;
   subcommands?: readonly Subcommand[];
   startup?: Startup;

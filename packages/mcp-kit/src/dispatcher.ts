@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { hasCode, messageOf, RetroError, SerialQueue, throwIfCancelled } from "@retro/core";
+import { hasCode, joinNotes, messageOf, RetroError, SerialQueue, throwIfCancelled } from "@retro/core";
 import { Progress, type ProgressReport } from "./progress.js";
 import type { Outcome, Tool } from "./tool.js";
 
@@ -31,11 +31,13 @@ export class Dispatcher {
   readonly #running = new Set<Promise<CallToolResult>>();
   readonly #unfinished = { queued: 0, immediate: 0 };
 
+  constructor(private readonly advice: Readonly<Record<string, string>> = {}) {}
+
   /** Never rejects: a failure is a result too. */
   call(tool: Tool, request: ToolRequest): Promise<CallToolResult> {
     const result = this.#run(tool, request)
       .then(toResult)
-      .catch((error: unknown) => toFailure(tool, error, request.signal))
+      .catch((error: unknown) => toFailure(tool, error, request.signal, this.advice))
       .finally(() => this.#running.delete(result));
     this.#running.add(result);
     return result;
@@ -123,9 +125,17 @@ function shortened(message: string): string {
   return message.length > MAX_ERROR_CHARS ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;
 }
 
-function toFailure(tool: Tool, error: unknown, signal: AbortSignal): CallToolResult {
+function toFailure(
+  tool: Tool,
+  error: unknown,
+  signal: AbortSignal,
+  advice: Readonly<Record<string, string>>,
+): CallToolResult {
   const failure = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
-  if (error instanceof RetroError) return failure(`${shortened(error.message)} (${error.code})`);
+  if (error instanceof RetroError)
+    return failure(
+      `${joinNotes(shortened(error.message), error.hint && advice[error.hint])} (${error.code})`,
+    );
   // Node's own functions answer an abort with this error, which is no fault of ours.
   const aborted = signal.aborted && error instanceof Error && error.name === "AbortError";
   if (!aborted) console.error(`Internal error in ${tool.name}:`, error);

@@ -30,7 +30,10 @@ export async function runServer(
     const selected = tools.filter(
       ({ name, group }) => groups.includes(group) || name === definition.manual.searchTool,
     );
-    await serve({ definition, tools: selected, listAliases, dispatcher: new Dispatcher() }, invocation);
+    await serve(
+      { definition, tools: selected, listAliases, dispatcher: new Dispatcher(definition.advice) },
+      invocation,
+    );
   } catch (error) {
     if (!(error instanceof RetroError)) throw error;
     console.error(`error: ${error.message}`);

@@ -1,0 +1,207 @@
+import { badArgument, joinNotes, RetroError, SerialQueue } from "@retro/core";
+import { refusal } from "./errors.js";
+import type { AddressInput, Model } from "./model.js";
+import type { Platform, Site } from "./platform.js";
+import { type Point, type PointKind, type Target, UNTIL } from "./target.js";
+import { splitLog, type Traces } from "./traces.js";
+
+const MAX_BREAKPOINTS = 1000;
+
+export type BreakpointRequest<M extends Model> = M["request"] & {
+  /** A port, for the I/O kinds. */
+  address?: AddressInput | undefined;
+  kind?: Exclude<PointKind, "interrupt"> | undefined;
+  /** Of a watchpoint, in bytes. Default: 1. */
+  length?: number | undefined;
+  condition?: string | undefined;
+  /** Expressions to record at each hit, in place of stopping. */
+  log?: string | readonly string[] | undefined;
+};
+
+export type BreakpointInfo<M extends Model> = Site<M>["place"] & {
+  id: number;
+  kind: PointKind;
+  length?: number | undefined;
+  condition?: string | undefined;
+  log?: readonly string[] | undefined;
+  /** How often it has stopped the CPU, or logged. */
+  hits: number;
+  note?: string | undefined;
+};
+
+/** A breakpoint as it can be set again, in another run or with other symbols. */
+export interface Remembered<M extends Model> {
+  id: number;
+  request: BreakpointRequest<M>;
+  place: Site<M>["place"];
+}
+
+/** What became of breakpoints that were set again. */
+export interface Placement<M extends Model> {
+  kept: number[];
+  moved: { id: number; name: AddressInput | undefined; from: Site<M>["place"]; to: Site<M>["place"] }[];
+  /** These come back by themselves if symbols that they need are loaded. */
+  lost: { id: number; name: AddressInput | undefined; reason: string }[];
+}
+
+interface Breakpoint<M extends Model> extends Remembered<M> {
+  point: Point<M>;
+  columns: readonly string[] | undefined;
+  note: string | undefined;
+}
+
+/** The user's breakpoints and watchpoints, kept in step with the target's. */
+export class Breakpoints<M extends Model> {
+  #all: Breakpoint<M>[] = [];
+  #lost: Remembered<M>[] = [];
+  #until: Point<M> | undefined;
+  #nextId = 1;
+  readonly #hits = new Map<number, number>();
+  readonly #changes = new SerialQueue();
+
+  constructor(
+    private readonly target: Target<M>,
+    private readonly platform: Platform<M>,
+    private readonly traces: Traces,
+  ) {}
+
+  /** For `placeAgain` in the next run. */
+  get remembered(): Remembered<M>[] {
+    const all = [...this.#all, ...this.#lost].map(({ id, request, place }) => ({ id, request, place }));
+    return all.sort((first, second) => first.id - second.id);
+  }
+
+  get until(): M["address"] | undefined {
+    return this.#until?.address;
+  }
+
+  /** Without an id, all of them. */
+  async list(id?: number): Promise<BreakpointInfo<M>[]> {
+    await this.target.catchUp?.();
+    return Promise.all(
+      this.#select(id).map(async (each) =>
+        infoOf(each, each.columns ? await this.traces.hits(each.id) : (this.#hits.get(each.id) ?? 0)),
+      ),
+    );
+  }
+
+  set(request: BreakpointRequest<M>): Promise<BreakpointInfo<M>> {
+    return this.#changes.run(async () => {
+      if (this.#all.length >= MAX_BREAKPOINTS)
+        throw badArgument(`There are ${MAX_BREAKPOINTS} breakpoints already. Delete some.`);
+      const added = await this.#prepare(this.#nextId, request);
+      await this.#arm([...this.#all, added], this.#until);
+      this.#nextId++;
+      return { ...infoOf(added, 0), note: added.note };
+    });
+  }
+
+  /** Without an id, all of them. Returns the ids that went. */
+  delete(id?: number): Promise<number[]> {
+    return this.#changes.run(async () => {
+      const stays = (each: Remembered<M>): boolean => id !== undefined && each.id !== id;
+      const gone = this.#lost.some((each) => each.id === id) ? this.#lost : this.#select(id);
+      await this.#arm(this.#all.filter(stays), this.#until);
+      this.#lost = this.#lost.filter(stays);
+      const ids = gone.filter((each) => !stays(each)).map((each) => each.id);
+      for (const each of ids) this.#hits.delete(each);
+      return ids;
+    });
+  }
+
+  /** Sets breakpoints again by the names that they were given: the last run's, or these, once the symbols have changed. */
+  placeAgain(earlier?: readonly Remembered<M>[]): Promise<Placement<M> | undefined> {
+    return this.#changes.run(async () => {
+      const wanted = earlier ?? this.remembered;
+      if (wanted.length === 0) return undefined;
+      const placement: Placement<M> = { kept: [], moved: [], lost: [] };
+      const placed: Breakpoint<M>[] = [];
+      const lost: Remembered<M>[] = [];
+      for (const old of wanted) {
+        const { id, request } = old;
+        try {
+          const now = await this.#prepare(id, request);
+          placed.push(now);
+          if (whereIs(now.place) === whereIs(old.place)) placement.kept.push(id);
+          else placement.moved.push({ id, name: request.address, from: old.place, to: now.place });
+        } catch (error) {
+          if (!(error instanceof RetroError) || error.fault !== "caller") throw error;
+          lost.push(old);
+          placement.lost.push({ id, name: request.address, reason: error.message });
+        }
+      }
+      await this.#arm(placed, this.#until);
+      this.#lost = lost;
+      this.#nextId = Math.max(this.#nextId, ...wanted.map(({ id }) => id + 1));
+      return placement;
+    });
+  }
+
+  /** Sets or clears the one breakpoint that lasts only until the next stop. */
+  setUntil(address: M["address"] | undefined): Promise<void> {
+    return this.#changes.run(async () => {
+      if (address !== undefined)
+        await this.#arm(this.#all, { id: UNTIL, kind: "execute", address, length: 1 });
+      else if (this.#until) await this.#arm(this.#all, undefined);
+    });
+  }
+
+  countHits(ids: readonly number[]): void {
+    for (const id of ids) this.#hits.set(id, (this.#hits.get(id) ?? 0) + 1);
+  }
+
+  async #prepare(id: number, given: BreakpointRequest<M>): Promise<Breakpoint<M>> {
+    const { length = 1 } = given;
+    if ((given.kind ?? "execute") === "execute" && length !== 1)
+      throw badArgument('A length is for watchpoints. Set kind to "write" or "read".');
+    const columns = given.log === undefined ? undefined : splitLog(given.log);
+    if (columns) this.traces.requireSupport();
+    const { kind, address, place, lasting } = await this.platform.parseSite(given);
+    const written = given.condition?.trim() || undefined;
+    const condition = written === undefined ? undefined : this.platform.compile(written, kind);
+    if (condition?.unread)
+      throw refusal("bad-expression", adviseOn(condition.unread, "this test never changes"));
+    const log = columns?.map((column) => this.platform.compile(column, kind));
+    return {
+      id,
+      request: { ...given, address: lasting, condition: written },
+      place,
+      point: { id, kind, address, length, condition: condition?.code, log: log?.map(({ code }) => code) },
+      columns,
+      note: joinNotes(
+        ...(log ?? []).map(({ unread }) => unread && adviseOn(unread, "that is what is logged")),
+      ),
+    };
+  }
+
+  #select(id: number | undefined): Breakpoint<M>[] {
+    const selected = this.#all.filter((each) => id === undefined || each.id === id);
+    if (id === undefined || selected.length > 0) return selected;
+    throw refusal("not-found", `There is no breakpoint ${id}.`, "list-breakpoints");
+  }
+
+  async #arm(all: Breakpoint<M>[], until: Point<M> | undefined): Promise<void> {
+    await this.target.setPoints([...all.map(({ point }) => point), ...(until ? [until] : [])]);
+    for (const { id, columns } of all) if (columns) this.traces.add(id, columns);
+    this.#all = all;
+    this.#until = until;
+  }
+}
+
+function infoOf<M extends Model>(
+  { id, point, place, request, columns }: Breakpoint<M>,
+  hits: number,
+): BreakpointInfo<M> {
+  const { kind } = point;
+  const length = kind === "execute" || kind === "interrupt" ? undefined : point.length;
+  return { id, kind, ...place, length, condition: request.condition, log: columns, hits };
+}
+
+/** A new name for the same place is no move. */
+function whereIs(place: object): string {
+  return JSON.stringify({ ...place, symbol: undefined });
+}
+
+function adviseOn(symbol: string, consequence: string): string {
+  return `${symbol} is an address, so ${consequence}. To read it, write byte[${symbol}] or word[${symbol}].`;
+}

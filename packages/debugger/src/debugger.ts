@@ -1,0 +1,55 @@
+import { Breakpoints } from "./breakpoints.js";
+import { Coverage, type Recordings } from "./coverage.js";
+import { Execution } from "./execution.js";
+import type { AddressInput, Model } from "./model.js";
+import type { Platform, StackEntry } from "./platform.js";
+import type { Target } from "./target.js";
+import { Traces } from "./traces.js";
+
+export type FrameReport<M extends Model> = M["place"] & {
+  /** Where the routine begins. `address` is where it goes on. */
+  function?: string | undefined;
+  /** What pushed `address`. */
+  kind?: string | undefined;
+  /** Nothing confirms that this frame called the one before it. */
+  guess?: true | undefined;
+};
+
+/** One machine under the debugger. A platform extends it with what only that machine has. */
+export class Debugger<M extends Model> {
+  readonly execution: Execution<M>;
+  readonly breakpoints: Breakpoints<M>;
+  readonly traces: Traces;
+  readonly coverage: Coverage<M>;
+
+  constructor(
+    readonly target: Target<M>,
+    readonly platform: Platform<M>,
+    recordings: Recordings<M> = new Map(),
+  ) {
+    this.traces = new Traces(target.log);
+    this.breakpoints = new Breakpoints(target, platform, this.traces);
+    this.execution = new Execution(target, platform, this.breakpoints);
+    this.coverage = new Coverage(target, platform, recordings);
+  }
+
+  /** The stack's words from the stack pointer or from `address`, and the current routine with its callers. */
+  async stack(
+    address?: AddressInput,
+    count = 16,
+  ): Promise<{ entries: StackEntry[]; frames: FrameReport<M>[] }> {
+    const { platform, target } = this;
+    await target.catchUp?.();
+    this.execution.requireStopped();
+    const cpu = await target.readCpu();
+    const start = address === undefined ? undefined : await platform.parseAddress(address);
+    const frames = (await platform.unwind(cpu)).map(({ address, entry, link, details }) => ({
+      ...platform.describe(address, cpu),
+      function: entry === undefined ? undefined : platform.describe(entry, cpu).address,
+      ...details,
+      kind: link?.kind,
+      guess: link?.checked === false || undefined,
+    }));
+    return { entries: await platform.readStack(cpu, start, count), frames };
+  }
+}

@@ -1,0 +1,253 @@
+import { deferred, joinNotes, TIMED_OUT, type WaitOptions, withDeadline, within } from "@retro/core";
+import type { Breakpoints } from "./breakpoints.js";
+import { ability, refusal } from "./errors.js";
+import type { AddressInput, Model } from "./model.js";
+import type { Platform } from "./platform.js";
+import { reportOf, type StopReport } from "./report.js";
+import type { Motion, MotionOptions, RunState, Status, Target } from "./target.js";
+
+export interface StepOptions extends WaitOptions, MotionOptions {
+  count?: number | undefined;
+}
+
+/**
+ * Runs and stops the CPU. A run outlives the call that began it: when that call's time is up, the run
+ * goes on. Each stop has a serial number, and no call runs past one that its caller has not been told of.
+ */
+export class Execution<M extends Model> {
+  #serial = 0;
+  #told = 0;
+  #nextStop = deferred<void>();
+  /** The current run is a step, which could not be taken up again after a pause. */
+  #stepping = false;
+  #pausesAsked = 0;
+  /** A pause must not overtake the start of the run that it is meant for. */
+  #starting: Promise<unknown> | undefined;
+  #tidying: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly target: Target<M>,
+    private readonly platform: Platform<M>,
+    private readonly breakpoints: Breakpoints<M>,
+  ) {
+    target.onChange((status) => this.#notice(status));
+  }
+
+  get state(): RunState {
+    return this.target.status.state;
+  }
+
+  /** How many stops there have been. An onlooker who remembers it can tell a new stop from the last. */
+  get serial(): number {
+    return this.#serial;
+  }
+
+  /** On a running CPU, it joins that run. */
+  continue(options: WaitOptions & { until?: AddressInput | undefined } = {}): Promise<StopReport<M>> {
+    return this.#run(options, async () => {
+      if (this.#hasNews() || this.state === "exited") return false;
+      if (options.until !== undefined)
+        await this.breakpoints.setUntil(await this.platform.parseAddress(options.until));
+      if (this.#hasNews()) {
+        await this.breakpoints.setUntil(undefined);
+        return false;
+      }
+      if (this.state !== "running") await this.#resume({ type: "continue" });
+      return true;
+    });
+  }
+
+  step(options: StepOptions = {}): Promise<StopReport<M>> {
+    return this.#counted("step", options);
+  }
+
+  stepOver(options: StepOptions = {}): Promise<StopReport<M>> {
+    return this.#counted("over", options);
+  }
+
+  stepOut(options: StepOptions = {}): Promise<StopReport<M>> {
+    return this.#counted("out", options);
+  }
+
+  /** Runs exactly that many video frames, and stops. */
+  frames(options: StepOptions = {}): Promise<StopReport<M>> {
+    return this.#counted("frames", options);
+  }
+
+  /** Also from the program's end. */
+  async stepBack(count = 1, options: WaitOptions = {}): Promise<StopReport<M>> {
+    const history = ability(this.target.history, "step back", "no-history");
+    await this.#settled();
+    if (!(await this.#standStill())) return this.#missed();
+    const { steps, limit } = await history.stepBack(count, options).finally(() => this.#tell());
+    const report = await this.report();
+    return { ...report, steps, note: joinNotes(report.note, limit) };
+  }
+
+  async pause(): Promise<StopReport<M>> {
+    await this.halt();
+    return this.report();
+  }
+
+  /** Stops the CPU, and leaves that stop to be collected. */
+  async halt(): Promise<void> {
+    this.#pausesAsked++;
+    await this.#starting;
+    await this.target.catchUp?.();
+    await this.#bringToStop();
+  }
+
+  /** Where things stand, without running anything. */
+  async report(): Promise<StopReport<M>> {
+    await this.#settled();
+    const { status } = this.target;
+    const isNews = this.#hasNews();
+    this.#tell();
+    if (isNews && status.state !== "running" && status.failure) throw status.failure;
+    const report = await reportOf(this.platform, status);
+    return status.state === "running" && this.state !== "running" ? this.report() : report;
+  }
+
+  /** The report of a stop that the caller has not been told of yet. */
+  async collect(): Promise<StopReport<M> | undefined> {
+    await this.#settled();
+    return this.#hasNews() ? this.report() : undefined;
+  }
+
+  /** For a person who watches: a stop that the caller has not heard of stays news to it. */
+  peek(): Promise<StopReport<M>> {
+    return reportOf(this.platform, this.target.status);
+  }
+
+  /** For that person too: runs on from the stop that they see, without waiting for the next. */
+  async resume(): Promise<void> {
+    await this.#begin(async () => {
+      if (this.state === "stopped") await this.#resume({ type: "continue" });
+    });
+  }
+
+  /** Holds a running CPU still for `work`, and lets it run on afterwards unless `work` has moved it. */
+  async whileStill<T>(work: () => Promise<T>): Promise<T> {
+    await this.#settled();
+    if (this.state !== "running") return work();
+    if (this.#stepping) this.requireStopped();
+    const { until } = this.breakpoints;
+    const pausesAsked = this.#pausesAsked;
+    await this.#bringToStop();
+    const { status } = this.target;
+    const pause = status.state === "stopped" && status.reason === "pause" && !status.failure && this.#serial;
+    try {
+      return await work();
+    } finally {
+      await this.#begin(async () => {
+        if (pause !== this.#serial || pausesAsked !== this.#pausesAsked) return;
+        await this.breakpoints.setUntil(until);
+        await this.#resume({ type: "continue" });
+      });
+    }
+  }
+
+  requireStopped(): void {
+    if (this.state === "running") throw refusal("running", "The CPU is running.", "pause");
+    this.requireAlive();
+  }
+
+  requireAlive(): void {
+    if (this.state === "exited")
+      throw refusal(
+        "exited",
+        "The program has ended. Its screen, memory and files can still be read.",
+        "start-again",
+      );
+  }
+
+  #notice(status: Status<M>): void {
+    if (status.state === "running") return;
+    const wasTold = this.#told === this.#serial;
+    this.#serial++;
+    // Whoever asks for an entry or a power cut expects it.
+    if (wasTold && (status.reason === "entry" || status.state === "off")) this.#tell();
+    this.#stepping = false;
+    this.breakpoints.countHits(status.ids ?? []);
+    // If the connection has gone, the next call finds that out.
+    this.#tidying = this.breakpoints.setUntil(undefined).catch(() => {});
+    this.#nextStop.resolve();
+    this.#nextStop = deferred();
+  }
+
+  #hasNews(): boolean {
+    return this.state !== "running" && this.#told !== this.#serial;
+  }
+
+  #tell(): void {
+    this.#told = this.#serial;
+  }
+
+  async #settled(): Promise<void> {
+    await this.target.catchUp?.();
+    await this.#tidying;
+  }
+
+  #begin<T>(start: () => Promise<T>): Promise<T> {
+    const started = Promise.resolve(this.#starting)
+      .then(() => this.#settled())
+      .then(start);
+    this.#starting = started.catch(() => {});
+    return started;
+  }
+
+  async #resume(motion: Motion, options: MotionOptions = {}): Promise<void> {
+    this.#tell();
+    this.#stepping = motion.type !== "continue";
+    await this.target.resume(motion, options).catch((error: unknown) => {
+      this.#stepping = false;
+      throw error;
+    });
+  }
+
+  async #bringToStop(): Promise<void> {
+    if (this.state !== "running") return;
+    await withDeadline(
+      Promise.all([this.#nextStop.promise, this.target.pause()]),
+      "The emulator did not pause",
+    );
+  }
+
+  /** Resolves to false if there is a stop to be told of first. */
+  async #standStill(): Promise<boolean> {
+    if (this.state !== "running") return !this.#hasNews();
+    if (!this.platform.pausesToStep) this.requireStopped();
+    await this.#bringToStop();
+    await this.#tidying;
+    const { status } = this.target;
+    return status.state === "stopped" && status.reason === "pause" && !status.failure;
+  }
+
+  #counted(type: Exclude<Motion["type"], "continue">, options: StepOptions): Promise<StopReport<M>> {
+    return this.#run(options, async () => {
+      if (!(await this.#standStill())) return false;
+      this.requireAlive();
+      await this.#resume({ type, count: options.count ?? 1 }, options);
+      return true;
+    });
+  }
+
+  /** `start` resolves to whether there is a run to wait for. */
+  async #run({ signal, timeoutMs }: WaitOptions, start: () => Promise<boolean>): Promise<StopReport<M>> {
+    if (!(await this.#begin(start))) return this.#missed();
+    let ended: unknown = this.state === "running" ? TIMED_OUT : undefined;
+    try {
+      if (ended === TIMED_OUT) ended = await within(this.#nextStop.promise, { signal, timeoutMs });
+    } finally {
+      if (ended === TIMED_OUT) await this.target.release?.();
+    }
+    const report = await this.report();
+    return report.state === "running" ? { ...report, reason: "timeout" } : report;
+  }
+
+  async #missed(): Promise<StopReport<M>> {
+    const report = await this.report();
+    const note = report.state === "stopped" && "It had stopped here since the last call, so nothing was run.";
+    return { ...report, note: joinNotes(report.note, note) };
+  }
+}

@@ -1,0 +1,61 @@
+import type { BreakpointRequest } from "./breakpoints.js";
+import type { AddressInput, Location, Model } from "./model.js";
+import type { PointKind, Status } from "./target.js";
+
+/** Where a breakpoint goes. */
+export interface Site<M extends Model> {
+  kind: PointKind;
+  address: M["address"];
+  /** How its listing names that. */
+  place: Partial<M["place"]> & { interrupt?: string | undefined };
+  /** An address that means the same after a rebuild or in another run: a name stays, and registers give way to their values. */
+  lasting: AddressInput | undefined;
+}
+
+export interface Compiled {
+  /** In the target's own language, with numbers in place of symbols. */
+  code: string;
+  /** See `unreadSymbol`. */
+  unread: string | undefined;
+}
+
+export interface Frame<M extends Model> {
+  /** Where this routine goes on. */
+  address: M["address"];
+  /** Where it begins. */
+  entry?: M["address"] | undefined;
+  /** What pushed `address`, and whether anything confirms that this frame called the one before it. */
+  link?: { kind: string; checked: boolean } | undefined;
+  /** More fields for its report, such as where on the stack `address` is. */
+  details?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface StackEntry {
+  address: string;
+  value: string;
+}
+
+/** A CPU in its machine, with a program's symbols. It looks at the machine, and never moves it. */
+export interface Platform<M extends Model> {
+  /** Whether a step on a running CPU pauses it first. Otherwise it is refused. */
+  readonly pausesToStep: boolean;
+  /** The program and its build, in words. Recordings of different ones cannot be compared. */
+  identify(): Promise<string>;
+
+  pc(cpu: M["cpu"]): M["address"];
+  parseAddress(input: AddressInput): Promise<M["address"]>;
+  describe(address: M["address"], cpu: M["cpu"]): M["place"];
+  locate(address: M["address"], cpu: M["cpu"]): Location;
+
+  /** Refuses a request that makes no sense on this machine. */
+  parseSite(request: BreakpointRequest<M>): Promise<Site<M>>;
+  /** Refuses an expression that is faulty, or that a point of this kind cannot evaluate. */
+  compile(expression: string, kind: PointKind): Compiled;
+
+  /** The rest of a stop report. Without `cpu`, the report has no address, as after a program's end. */
+  report(status: Status<M>): Promise<{ cpu?: M["cpu"]; details: M["details"]; note?: string | undefined }>;
+  /** From the stack pointer, or from `address`, upwards. */
+  readStack(cpu: M["cpu"], address: M["address"] | undefined, count: number): Promise<StackEntry[]>;
+  /** The current routine, then its callers. */
+  unwind(cpu: M["cpu"]): Promise<Frame<M>[]>;
+}

@@ -1,0 +1,48 @@
+import { stat } from "node:fs/promises";
+import { dirname, join, parse } from "node:path";
+import { joinNotes, namesIn, RetroError } from "@retro/core";
+
+/** An assembler may write its symbols a moment before the program, and FAT keeps times to 2 s. */
+const SAME_BUILD_MS = 2000;
+
+export interface FoundSymbols<Loaded> {
+  symbols?: (Loaded & { path: string }) | undefined;
+  warning?: string | undefined;
+}
+
+/**
+ * Loads the symbol file that has the program's name and one of `extensions`, in any letter case. Files of
+ * the latest build come first, and among those the earlier extension. One that is refused is no error.
+ */
+export async function loadSymbolsBeside<Loaded extends object>(
+  program: string,
+  extensions: readonly string[],
+  load: (path: string) => Promise<Loaded>,
+): Promise<FoundSymbols<Loaded>> {
+  const builtMs = (await stat(program).catch(() => undefined))?.mtimeMs ?? 0;
+  const { base, name } = parse(program.toLowerCase());
+  const names = await namesIn(dirname(program));
+  const candidates = [];
+  for (const extension of extensions) {
+    for (const file of names.filter((each) =>
+      [name + extension, base + extension].includes(each.toLowerCase()),
+    )) {
+      const path = join(dirname(program), file);
+      const info = await stat(path).catch(() => undefined);
+      if (info?.isFile()) candidates.push({ path, isOld: info.mtimeMs < builtMs - SAME_BUILD_MS });
+    }
+  }
+  let refused: string | undefined;
+  for (const { path, isOld } of candidates.sort(
+    (first, second) => Number(first.isOld) - Number(second.isOld),
+  )) {
+    try {
+      const warning = joinNotes(isOld && `${path} is older than the program, so its symbols may be wrong.`);
+      return { symbols: { path, ...(await load(path)) }, warning };
+    } catch (error) {
+      if (!(error instanceof RetroError) || error.fault === "peer") throw error;
+      refused ??= `The symbols in ${path} were not loaded. ${error.message}`;
+    }
+  }
+  return { warning: refused };
+}

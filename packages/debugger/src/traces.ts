@@ -1,0 +1,106 @@
+import { badArgument, joinNotes } from "@retro/core";
+import { ability, refusal } from "./errors.js";
+import type { Log, TracePage } from "./target.js";
+
+const MAX_EXPRESSIONS = 16;
+const EXPORT_PAGE = 50_000;
+
+export interface TraceRequest {
+  /** Default: the newest breakpoint with a log. */
+  id?: number | undefined;
+  offset?: number | undefined;
+  limit?: number | undefined;
+}
+
+export interface TraceReport extends TracePage {
+  id: number;
+  columns: readonly string[];
+  note?: string | undefined;
+}
+
+/** `"cx, dx"` is the same as `["cx", "dx"]`. */
+export function splitLog(log: string | readonly string[]): string[] {
+  const expressions = [log].flat().flatMap((text) => text.split(/(?<!'),|,(?!')/).map((part) => part.trim()));
+  if (expressions.length === 0 || expressions.length > MAX_EXPRESSIONS)
+    throw badArgument(`A log has 1 to ${MAX_EXPRESSIONS} expressions.`);
+  return expressions;
+}
+
+/** What breakpoints have logged. A trace has its breakpoint's id, and outlives it. */
+export class Traces {
+  readonly #columns = new Map<number, readonly string[]>();
+  /** Hits whose rows have been cleared. */
+  readonly #cleared = new Map<number, number>();
+
+  constructor(private readonly log: Log | undefined) {}
+
+  requireSupport(): Log {
+    return ability(this.log, "log", "no-log");
+  }
+
+  add(id: number, columns: readonly string[]): void {
+    this.#columns.set(id, columns);
+  }
+
+  async hits(id: number): Promise<number> {
+    const { total, dropped } = await this.requireSupport().read(id, 0, 0);
+    return total + dropped + (this.#cleared.get(id) ?? 0);
+  }
+
+  async read({
+    id = [...this.#columns.keys()].at(-1),
+    offset = 0,
+    limit = 100,
+  }: TraceRequest): Promise<TraceReport> {
+    const columns = id === undefined ? undefined : this.#columns.get(id);
+    if (id === undefined || !columns) {
+      const known = [...this.#columns.keys()].join(", ");
+      const problem = `${id === undefined ? "No breakpoint has a" : `Breakpoint ${id} has no`} log.`;
+      throw known
+        ? refusal("not-found", `${problem} These have one: ${known}.`)
+        : refusal("not-found", problem, "set-log");
+    }
+    const page = await this.requireSupport().read(id, offset, limit);
+    const next = offset + page.rows.length;
+    const notes = [
+      limit > 0 && next < page.total && `More rows follow from offset ${next}. Give path to get them all.`,
+      page.dropped > 0 &&
+        `Hits were dropped, because all traces together keep ${this.requireSupport().maxValues} values. clear frees a trace's rows.`,
+    ];
+    return { id, columns, ...page, note: joinNotes(...notes) };
+  }
+
+  /** All rows, unless the request has a limit. A value that could not be evaluated is empty or null. */
+  async export(
+    request: TraceRequest,
+    format: "csv" | "jsonl",
+  ): Promise<TraceReport & { data: Buffer; exported: number }> {
+    const { offset = 0, limit = Infinity } = request;
+    const report = await this.read({ ...request, limit: 0 });
+    const { id, columns, total } = report;
+    const keys = columns.map((column) => `${JSON.stringify(column)}:`);
+    const line = (row: (number | null)[]): string =>
+      format === "csv"
+        ? `${row.join()}\r\n`
+        : `{${row.map((value, index) => `${keys[index]}${value}`).join()}}\n`;
+    const parts = [Buffer.from(format === "csv" ? `${columns.map(csvHeading).join()}\r\n` : "")];
+    const end = Math.min(total, offset + limit);
+    for (let at = offset; at < end; at += EXPORT_PAGE) {
+      const { rows } = await this.requireSupport().read(id, at, Math.min(EXPORT_PAGE, end - at));
+      parts.push(Buffer.from(rows.map(line).join("")));
+    }
+    return { ...report, data: Buffer.concat(parts), exported: Math.max(end - offset, 0) };
+  }
+
+  async clear(id: number): Promise<void> {
+    const hits = await this.hits(id);
+    await this.requireSupport().discard(id);
+    this.#cleared.set(id, hits);
+  }
+}
+
+/** In parentheses an expression means the same, and no spreadsheet takes it for a formula. */
+function csvHeading(expression: string): string {
+  const text = /^[-+=@]/.test(expression) ? `(${expression})` : expression;
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
