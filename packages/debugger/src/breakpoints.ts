@@ -100,10 +100,11 @@ export class Breakpoints<M extends Model> {
   delete(id?: number): Promise<number[]> {
     return this.#changes.run(async () => {
       const stays = (each: Remembered<M>): boolean => id !== undefined && each.id !== id;
-      const gone = this.#lost.some((each) => each.id === id) ? this.#lost : this.#select(id);
+      const gone = this.remembered.filter((each) => !stays(each));
+      if (gone.length === 0) this.#select(id);
       await this.#arm(this.#all.filter(stays), this.#until);
       this.#lost = this.#lost.filter(stays);
-      const ids = gone.filter((each) => !stays(each)).map((each) => each.id);
+      const ids = gone.map((each) => each.id);
       for (const each of ids) this.#hits.delete(each);
       return ids;
     });
