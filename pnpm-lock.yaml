@@ -237,6 +237,9 @@ importers:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debugger':
+        specifier: workspace:^
+        version: link:../debugger
       '@retro/dos-files':
         specifier: workspace:^
         version: link:../dos-files
@@ -443,11 +446,30 @@ importers:
         specifier: workspace:^
         version: link:../../tools/test-kit
 
+  packages/msx-files:
+    dependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../core
+      adm-zip:
+        specifier: ^0.6.1
+        version: 0.6.1
+    devDependencies:
+      '@retro/test-kit':
+        specifier: workspace:^
+        version: link:../../tools/test-kit
+
   packages/msx-machine:
     dependencies:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debugger':
+        specifier: workspace:^
+        version: link:../debugger
+      '@retro/msx-files':
+        specifier: workspace:^
+        version: link:../msx-files
       '@retro/msx-video':
         specifier: workspace:^
         version: link:../msx-video
@@ -457,9 +479,9 @@ importers:
       '@retro/openmsx-ctl':
         specifier: workspace:^
         version: link:../openmsx-ctl
-      adm-zip:
-        specifier: ^0.6.1
-        version: 0.6.1
+      '@retro/z80':
+        specifier: workspace:^
+        version: link:../z80
       zod:
         specifier: ^4.1.0
         version: 4.6.7
@@ -569,6 +591,19 @@ importers:
         specifier: workspace:^
         version: link:../core
     devDependencies:
+      '@retro/test-kit':
+        specifier: workspace:^
+        version: link:../../tools/test-kit
+
+  packages/z80:
+    dependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../core
+    devDependencies:
+      '@retro/openmsx-ctl':
+        specifier: workspace:^
+        version: link:../openmsx-ctl
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../../tools/test-kit

@@ -42,3 +42,8 @@ export function parseHexBytes(text: string): Buffer {
   });
   return Buffer.from(pairs.join(""), "hex");
 }
+
+/** Bare decimal digits, or marked hex, which may also be a Z80 assembler's `#1F`. */
+export function readDecimalOrMarkedHex(text: string): number | undefined {
+  return /^\d+$/.test(text) ? Number(text) : parseMarkedHex(text.replace(/^#/, "$"));
+}

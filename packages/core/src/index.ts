@@ -32,7 +32,7 @@ export {
   writeFileAtomic,
   writeFileSet,
 } from "./files.js";
-export { hex, parseHex, parseHexBytes, parseMarkedHex } from "./hex.js";
+export { hex, parseHex, parseHexBytes, parseMarkedHex, readDecimalOrMarkedHex } from "./hex.js";
 export { HostFile } from "./host/host-file.js";
 export { type ChangedFile, KEPT_DAYS, KeptChanges, type LastKept } from "./host/kept-changes.js";
 export { type NamedState, NamedStates } from "./host/named-states.js";
@@ -48,3 +48,4 @@ export { isSlip } from "./slip.js";
 export { writeOrHangUp } from "./streams.js";
 export { SymbolTable } from "./symbols.js";
 export { checkAwaitedTexts, findText } from "./text.js";
+export { textLines } from "./text-lines.js";

@@ -1,10 +1,10 @@
 import { readUserFile } from "@retro/core";
+import { parseSymbols } from "@retro/z80";
 import { AgentChannel } from "./agent/channel.js";
 import { Bench } from "./bench/bench.js";
-import { LocalChannel } from "./local/channel.js";
-import { readSettings, type Settings } from "./setup/settings.js";
-import { parseSymbols } from "./z80/symbol-files.js";
-import { SymbolTable } from "./z80/symbols.js";
+import { SymbolTable } from "./debug/symbols.js";
+import { readSettings, type Settings } from "./guest/settings.js";
+import { LocalChannel } from "./openmsx/channel.js";
 
 const MAX_SYMBOL_FILE_BYTES = 8 << 20;
 

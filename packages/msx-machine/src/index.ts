@@ -1,28 +1,34 @@
-export { parseAddress, parseNumber } from "./address.js";
 export { runBasicFile, runBasicOnAgent } from "./agent/basic.js";
 export type { AgentChannel, AgentStatus } from "./agent/channel.js";
 export { withFileWorker } from "./agent/dos.js";
+export { dosProgram, writeFirmware } from "./agent/firmware/files.js";
+export {
+  configureRom,
+  encodeVersion,
+  ROM_DRIVERS,
+  ROM_MODES,
+  type RomOptions,
+} from "./agent/firmware/rom.js";
 export { loadFileOnAgent, loadSourceOnAgent } from "./agent/programs.js";
 export type { AgentSession } from "./agent/session.js";
-export { type BasicResult, runBasic } from "./basic.js";
+export { type CopyReport, deleteFile, getFile, listFiles, putFile } from "./agent/transfer/index.js";
 export { EmulatedLine, type LineDevice, UART_8251 } from "./bench/line.js";
+export { parseAddress, parseNumber } from "./debug/address.js";
+export { listMemory } from "./debug/listing.js";
+export type { SymbolTable } from "./debug/symbols.js";
 export { Desk } from "./desk.js";
-export { dosProgram, writeFirmware } from "./firmware/files.js";
-export { configureRom, encodeVersion, ROM_DRIVERS, ROM_MODES, type RomOptions } from "./firmware/rom.js";
-export { parseInput } from "./keys.js";
-export { listMemory } from "./listing.js";
-export type { BootOptions, LocalChannel } from "./local/channel.js";
-export type { StopReport } from "./local/report.js";
-export type { LocalSession } from "./local/session.js";
-export { BREAKPOINT_KINDS, STOP_REASONS } from "./local/vocabulary.js";
-export type { Machine, RunState, Space } from "./machine.js";
-export { readMemory, writeBlocks, writePort } from "./memory.js";
-export { describeVdp, takeScreenshot } from "./picture.js";
-export { readScreen, type Screen, waitForText } from "./screen.js";
-export { type Diagnosis, diagnose } from "./setup/doctor.js";
-export { CONFIG_MODES, PROFILES, readSettings, type Settings } from "./setup/settings.js";
-export { startEmulator } from "./setup/start.js";
-export { parseSlot, type Slot } from "./slots.js";
-export { type CopyReport, deleteFile, getFile, listFiles, putFile } from "./transfer/index.js";
-export { pressKey, typeText } from "./typing.js";
-export type { SymbolTable } from "./z80/symbols.js";
+export { type BasicResult, runBasic } from "./guest/basic.js";
+export { parseInput } from "./guest/keys.js";
+export type { Machine, RunState, Space } from "./guest/machine.js";
+export { readMemory, writeBlocks, writePort } from "./guest/memory.js";
+export { describeVdp, takeScreenshot } from "./guest/picture.js";
+export { readScreen, type Screen, waitForText } from "./guest/screen.js";
+export { CONFIG_MODES, PROFILES, readSettings, type Settings } from "./guest/settings.js";
+export { parseSlot, type Slot } from "./guest/slots.js";
+export { pressKey, typeText } from "./guest/typing.js";
+export type { BootOptions, LocalChannel } from "./openmsx/channel.js";
+export type { StopReport } from "./openmsx/report.js";
+export type { LocalSession } from "./openmsx/session.js";
+export { type Diagnosis, diagnose } from "./openmsx/setup/doctor.js";
+export { startEmulator } from "./openmsx/setup/start.js";
+export { BREAKPOINT_KINDS, STOP_REASONS } from "./openmsx/vocabulary.js";

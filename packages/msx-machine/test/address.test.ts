@@ -2,8 +2,8 @@ import { hex } from "@retro/core";
 import { SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseAddress, parseNumber } from "../src/address.js";
-import { SymbolTable } from "../src/z80/symbols.js";
+import { parseAddress, parseNumber } from "../src/debug/address.js";
+import { SymbolTable } from "../src/debug/symbols.js";
 
 const symbols = new SymbolTable();
 symbols.add(

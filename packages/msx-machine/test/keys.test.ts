@@ -1,8 +1,8 @@
 import { SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseChord, parseInput } from "../src/keys.js";
-import { formatSlot, parseSlot } from "../src/slots.js";
+import { parseChord, parseInput } from "../src/guest/keys.js";
+import { formatSlot, parseSlot } from "../src/guest/slots.js";
 
 const places = (text: string, charset: "international" | "japanese" = "international"): number[][] =>
   parseChord(text, charset).map(({ row, mask }) => [row, mask]);

@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
 import { ROOT } from "../src/generated.js";
@@ -10,14 +10,29 @@ import { ROOT } from "../src/generated.js";
 const SERVERS = ["dosbox-mcp", "msx-mcp", "dos-mcp"];
 const LAYERS = [
   ["core"],
-  ["gdb-rsp", "qmp", "x86", "dos-files", "pc-video", "openmsx-ctl", "msx-wire", "msx-video", "dos-udp"],
+  [
+    "gdb-rsp",
+    "qmp",
+    "x86",
+    "dos-files",
+    "pc-video",
+    "openmsx-ctl",
+    "msx-wire",
+    "msx-video",
+    "dos-udp",
+    "z80",
+    "msx-files",
+  ],
+  ["debugger"],
+  ["debug-window"],
   ["dos-debug", "dosbox-embedded", "msx-machine", "dos-machine"],
   ["mcp-kit"],
+  ["debug-tools"],
   SERVERS,
 ];
 const PLATFORMS: Record<string, string[]> = {
   "dosbox-mcp": ["dos-debug", "dosbox-embedded", "gdb-rsp", "qmp", "x86"],
-  "msx-mcp": ["msx-machine", "openmsx-ctl", "msx-wire", "msx-video"],
+  "msx-mcp": ["msx-machine", "openmsx-ctl", "msx-wire", "msx-video", "z80", "msx-files"],
   "dos-mcp": ["dos-machine", "dos-udp"],
 };
 const SDK = "@modelcontextprotocol/sdk";
@@ -35,17 +50,20 @@ function declared(name: string): string[] {
   });
 }
 
+const sourcesIn = (folder: string): string[] =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => join(folder, file));
+const specifiersOf = (file: string): string[] =>
+  ts.preProcessFile(readFileSync(file, "utf8")).importedFiles.map(({ fileName }) => fileName);
+
 /** Package names, and the paths of any files that it reaches outside its own folder. */
 function imported(name: string): string[] {
-  const source = join(folderOf(name), "src");
-  const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) =>
-    file.endsWith(".ts"),
-  );
-  return files.flatMap((file) =>
-    ts.preProcessFile(readFileSync(join(source, file), "utf8")).importedFiles.flatMap(({ fileName }) => {
-      if (!fileName.startsWith("."))
-        return isBuiltin(fileName) ? [] : (/^(?:@[^/]+\/)?[^/]+/.exec(fileName) ?? []);
-      const path = relative(folderOf(name), resolve(source, dirname(file), fileName));
+  return sourcesIn(join(folderOf(name), "src")).flatMap((file) =>
+    specifiersOf(file).flatMap((specifier) => {
+      if (!specifier.startsWith("."))
+        return isBuiltin(specifier) ? [] : (/^(?:@[^/]+\/)?[^/]+/.exec(specifier) ?? []);
+      const path = relative(folderOf(name), resolve(dirname(file), specifier));
       return path.startsWith("..") ? [path] : [];
     }),
   );
@@ -75,4 +93,23 @@ test.each(SERVERS)("%s installs no other server's packages", (server) => {
 
 test("mcp-kit knows no platform", () => {
   expect(installedWith("mcp-kit")).toEqual(["core"]);
+});
+
+test("the folders of msx-machine import only from those before them", () => {
+  const order = [["guest"], ["debug"], ["openmsx", "agent"], ["bench"]];
+  const source = join(folderOf("msx-machine"), "src");
+  const topOf = (path: string): string => relative(source, path).split(sep)[0] ?? "";
+  const rank = (folder: string): number => order.findIndex((row) => row.includes(folder));
+  const folders = readdirSync(source).filter((name) => !name.endsWith(".ts"));
+  expect(folders.sort()).toEqual(order.flat().sort());
+  const wrong = folders.flatMap((folder) =>
+    sourcesIn(join(source, folder)).flatMap((file) =>
+      specifiersOf(file)
+        .filter((name) => name.startsWith("."))
+        .map((name) => topOf(resolve(dirname(file), name)))
+        .filter((top) => top !== folder && (rank(top) >= rank(folder) || /^(index|desk)\./.test(top)))
+        .map((top) => `${relative(source, file)} imports ${top}`),
+    ),
+  );
+  expect(wrong).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { RetroError } from "@retro/core";
-import type { Machine } from "../machine.js";
-import { TXTTAB, VARTAB } from "../work-area.js";
+import type { Machine } from "../guest/machine.js";
+import { TXTTAB, VARTAB } from "../guest/work-area.js";
 
 /** An empty program is its two-byte end mark. */
 const EMPTY_PROGRAM_BYTES = 2;

@@ -1,7 +1,9 @@
+import { dosText } from "@retro/msx-files";
 // BASIC through an agent: the same typing as anywhere, with a way through a file for long programs.
 
 import { randomBytes } from "node:crypto";
 import { badArgument, RetroError, readUserFile } from "@retro/core";
+import { programLines } from "@retro/msx-files";
 import { encodeText } from "@retro/msx-video";
 import {
   type BasicOptions,
@@ -10,15 +12,13 @@ import {
   requireBasic,
   runBasic,
   runEntered,
-} from "../basic.js";
-import { programLines } from "../formats/basic.js";
-import type { Machine } from "../machine.js";
-import { dosText } from "../media/disk-files.js";
-import { atBasicPrompt, atDosPrompt, readScreen, watchScreen } from "../screen.js";
-import { putFile } from "../transfer/index.js";
+} from "../guest/basic.js";
+import type { Machine } from "../guest/machine.js";
+import { atBasicPrompt, atDosPrompt, readScreen, watchScreen } from "../guest/screen.js";
 import { type PromptOptions, typeDosCommand, withFileWorker } from "./dos.js";
 import type { AgentMachine } from "./machine.js";
 import type { AgentSession } from "./session.js";
+import { putFile } from "./transfer/index.js";
 
 export interface FileOptions extends BasicOptions, PromptOptions {
   /** Where the temporary file goes. Default: the current drive. */

@@ -17,9 +17,9 @@ import {
   openSerial,
   tcpEndpoint,
 } from "@retro/msx-wire";
-import { formatRange } from "../memory.js";
-import type { Settings } from "../setup/settings.js";
-import type { SymbolTable } from "../z80/symbols.js";
+import type { SymbolTable } from "../debug/symbols.js";
+import { formatRange } from "../guest/memory.js";
+import type { Settings } from "../guest/settings.js";
 import { AgentSession } from "./session.js";
 
 export interface AdoptOptions extends WaitOptions {

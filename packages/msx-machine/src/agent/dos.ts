@@ -1,6 +1,6 @@
 import { poll, RetroError } from "@retro/core";
 import type { Launch } from "@retro/msx-wire";
-import { discardWaitingKeys, feedKeys, keyCodes } from "../typing.js";
+import { discardWaitingKeys, feedKeys, keyCodes } from "../guest/typing.js";
 import type { AgentMachine } from "./machine.js";
 import type { AgentSession } from "./session.js";
 

@@ -1,7 +1,7 @@
 // An agent cannot close a switch of the matrix, so it leaves what the BIOS's keyboard scan would leave.
 
 import { RetroError } from "@retro/core";
-import type { Chord } from "../keys.js";
+import type { Chord } from "../guest/keys.js";
 
 export type KeyEffect = { code: number } | { stopFlag: number } | { functionKey: number };
 

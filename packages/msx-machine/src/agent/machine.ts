@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { delay, RetroError } from "@retro/core";
 import { type Charset, describeMode, readText, textVram, type Vdp, type VramRange } from "@retro/msx-video";
 import type { AgentClient, BulkOptions } from "@retro/msx-wire";
-import type { Chord } from "../keys.js";
+import type { Chord } from "../guest/keys.js";
 import {
   FRAMES_PER_SECOND,
   type Machine,
@@ -10,10 +10,10 @@ import {
   type SlowLink,
   type Space,
   type Video,
-} from "../machine.js";
-import { atBasicPrompt, atDosPrompt, readScreen } from "../screen.js";
-import { type Slot, slotByte } from "../slots.js";
-import { BIOS_LOCALE, EXPTBL, FNKSTR, FUNCTION_KEY_BYTES, INTFLG } from "../work-area.js";
+} from "../guest/machine.js";
+import { atBasicPrompt, atDosPrompt, readScreen } from "../guest/screen.js";
+import { type Slot, slotByte } from "../guest/slots.js";
+import { BIOS_LOCALE, EXPTBL, FNKSTR, FUNCTION_KEY_BYTES, INTFLG } from "../guest/work-area.js";
 import { CTRL_STOP, effectOf } from "./keys.js";
 import type { Lease } from "./lease.js";
 import { type Cursor, readCursor, restingCursor } from "./printing.js";

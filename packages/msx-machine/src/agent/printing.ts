@@ -4,7 +4,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { delay } from "@retro/core";
 import type { AgentClient } from "@retro/msx-wire";
-import { CSRY } from "../work-area.js";
+import { CSRY } from "../guest/work-area.js";
 
 /** Two frames. */
 const LOOK_MS = 35;

@@ -1,12 +1,12 @@
 // Loading through an agent. A monitor starts code itself; a resident has BASIC start it.
 
 import { hasCode, hex, joinNotes, poll, RetroError } from "@retro/core";
-import { commandBasic, enter, requireBasic } from "../basic.js";
-import { type ApplicationFormat, type Entry, readApplication } from "../formats/application.js";
-import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../loading.js";
-import { FRAMES_PER_SECOND, type Machine } from "../machine.js";
-import { type Block, formatRange, writeBlocks } from "../memory.js";
-import { checkRequirements } from "../requirements.js";
+import { type ApplicationFormat, type Entry, readApplication } from "@retro/msx-files";
+import { commandBasic, enter, requireBasic } from "../guest/basic.js";
+import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../guest/loading.js";
+import { FRAMES_PER_SECOND, type Machine } from "../guest/machine.js";
+import { type Block, formatRange, writeBlocks } from "../guest/memory.js";
+import { checkRequirements } from "../guest/requirements.js";
 import {
   atBasicPrompt,
   atDosPrompt,
@@ -14,8 +14,8 @@ import {
   type Screen,
   settledScreen,
   watchScreen,
-} from "../screen.js";
-import { HIMEM, STKTOP } from "../work-area.js";
+} from "../guest/screen.js";
+import { HIMEM, STKTOP } from "../guest/work-area.js";
 import { startBasic } from "./basic.js";
 import { locateProgram } from "./basic-owner.js";
 import { PROMPT_MS } from "./dos.js";

@@ -1,9 +1,9 @@
 import { hex, RetroError, type WaitOptions } from "@retro/core";
 import type { AgentClient, AgentRunState, Runtime } from "@retro/msx-wire";
-import { REGISTER_FILE_BYTES, Registers } from "../registers.js";
-import type { Settings } from "../setup/settings.js";
-import { formatSlot, type Slot } from "../slots.js";
-import type { SymbolTable } from "../z80/symbols.js";
+import { REGISTER_FILE_BYTES, Registers } from "@retro/z80";
+import type { SymbolTable } from "../debug/symbols.js";
+import type { Settings } from "../guest/settings.js";
+import { formatSlot, type Slot } from "../guest/slots.js";
 import { BasicOwner } from "./basic-owner.js";
 import { Lease } from "./lease.js";
 import { AgentMachine, type Known, type Manner } from "./machine.js";

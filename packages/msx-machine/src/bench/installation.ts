@@ -2,12 +2,12 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RetroError } from "@retro/core";
 import type { Runtime } from "@retro/msx-wire";
-import { dosProgram } from "../firmware/files.js";
-import { configureRom } from "../firmware/rom.js";
-import type { LocalSession } from "../local/session.js";
-import { listMedia } from "../media/media.js";
-import { isFile } from "../setup/rom-pool.js";
-import type { Profile, Settings } from "../setup/settings.js";
+import { dosProgram } from "../agent/firmware/files.js";
+import { configureRom } from "../agent/firmware/rom.js";
+import type { Profile, Settings } from "../guest/settings.js";
+import { listMedia } from "../openmsx/media/media.js";
+import type { LocalSession } from "../openmsx/session.js";
+import { isFile } from "../openmsx/setup/rom-pool.js";
 
 export interface AgentChoice {
   mode: Runtime;

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { hasTool, temporaryFolder } from "@retro/test-kit";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { EmulatedLine, UART_8251 } from "../../src/bench/line.js";
-import { readSettings } from "../../src/setup/settings.js";
-import { startEmulator } from "../../src/setup/start.js";
+import { readSettings } from "../../src/guest/settings.js";
+import { startEmulator } from "../../src/openmsx/setup/start.js";
 
 const out = (port: number, ...values: number[]): number[] =>
   values.flatMap((value) => [0x3e, value, 0xd3, port]);

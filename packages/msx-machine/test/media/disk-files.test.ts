@@ -1,14 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { dosText, readImageFile, writeImageFile } from "@retro/msx-files";
 import { tcl } from "@retro/openmsx-ctl";
 import { hasTool, SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { LocalSession } from "../../src/local/session.js";
-import { dosText } from "../../src/media/disk-files.js";
-import type { FileToPut, WrittenDiskFile } from "../../src/media/drives.js";
-import { readImageFile, writeImageFile } from "../../src/media/fat-image.js";
+import type { FileToPut, WrittenDiskFile } from "../../src/openmsx/media/drives.js";
+import type { LocalSession } from "../../src/openmsx/session.js";
 import { hasOpenMsx, newDiskUser, newUser, put, sha1 } from "../setup/bench.js";
 
 const hasMtools = hasTool("mcopy", "mtools");

@@ -2,14 +2,12 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { hostPathOf, imageOfFolder, readImageFiles, writeImageFile } from "@retro/msx-files";
 import { tcl } from "@retro/openmsx-ctl";
 import { hasTool, SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { blankDisk } from "../../src/media/blank-disk.js";
-import { hostPathOf, imageOfFolder } from "../../src/media/fat-folder.js";
-import { writeImageFile } from "../../src/media/fat-image.js";
-import { readImageFiles } from "../../src/media/fat-tree.js";
+import { blankDisk } from "../../src/openmsx/media/blank-disk.js";
 import { hasOpenMsx, newUser, put } from "../setup/bench.js";
 
 const mtool = (name: string, image: string, ...args: string[]): string =>

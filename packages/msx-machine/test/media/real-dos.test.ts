@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { tcl } from "@retro/openmsx-ctl";
 import { expect, it } from "vitest";
-import { readSettings } from "../../src/setup/settings.js";
+import { readSettings } from "../../src/guest/settings.js";
 import { newUser, sha1 } from "../setup/bench.js";
 
 /** Creates OPEN.TMP, writes one byte to it, prints "!" and hangs with the file open. */

@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { hasTool, temporaryFolder } from "@retro/test-kit";
 import { onTestFinished } from "vitest";
 import { Desk } from "../../src/desk.js";
-import type { BootOptions } from "../../src/local/channel.js";
-import type { LocalSession } from "../../src/local/session.js";
-import { readSettings, type Settings } from "../../src/setup/settings.js";
-import { type StartedEmulator, type StartOptions, startEmulator } from "../../src/setup/start.js";
+import { readSettings, type Settings } from "../../src/guest/settings.js";
+import type { BootOptions } from "../../src/openmsx/channel.js";
+import type { LocalSession } from "../../src/openmsx/session.js";
+import { type StartedEmulator, type StartOptions, startEmulator } from "../../src/openmsx/setup/start.js";
 
 export const hasOpenMsx = hasTool(process.env.OPENMSX_BIN ?? "openmsx", "openmsx cbios");
 

@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { deflateRawSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { diagnose } from "../../src/setup/doctor.js";
+import { diagnose } from "../../src/openmsx/setup/doctor.js";
 import { type Bench, BIOS, MACHINE, newUser, put, sha1, snapshot } from "./bench.js";
 
 /** An installation whose program leaves a file behind if it is ever run. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, it } from "vitest";
-import { readSettings } from "../../src/setup/settings.js";
+import { readSettings } from "../../src/guest/settings.js";
 
 it.runIf(process.platform === "linux")("has defaults under the user's state folder", () => {
   expect(readSettings({ HOME: "/h", MSX_AI_STATE_DIR: "", MSX_AI_BASIC_MACHINE: " " })).toMatchObject({

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { hasTool } from "@retro/test-kit";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { listMedia } from "../../src/media/media.js";
-import { CONFIG_MODES } from "../../src/setup/settings.js";
+import { CONFIG_MODES } from "../../src/guest/settings.js";
+import { listMedia } from "../../src/openmsx/media/media.js";
 import { BIOS, hasOpenMsx, MACHINE, newDiskUser, newUser, put, snapshot } from "./bench.js";
 
 const USER_SETTINGS = `<!DOCTYPE settings SYSTEM 'settings.dtd'>

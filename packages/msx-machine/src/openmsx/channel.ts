@@ -1,0 +1,230 @@
+import { setImmediate } from "node:timers/promises";
+import { badArgument, hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
+import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
+import type { SymbolTable } from "../debug/symbols.js";
+import type { RunState } from "../guest/machine.js";
+import type { Settings } from "../guest/settings.js";
+import type { Changes } from "./media/changes.js";
+import type { DiskOptions } from "./media/drives.js";
+import type { MediaChange } from "./media/media.js";
+import { recoverAbandoned } from "./media/recovery.js";
+import { type Launch, type LocalInfo, LocalSession } from "./session.js";
+import { type StartOptions, startEmulator } from "./setup/start.js";
+import type { Startup, StartupOptions } from "./startup.js";
+import { type SavedState, type StateChoice, StateStore } from "./states/states.js";
+
+export interface BootOptions extends StartOptions, StartupOptions, DiskOptions {
+  /** Absolute paths. */
+  cartridge?: string | undefined;
+  disk?: string | undefined;
+  mapper?: string | undefined;
+  /** Runs before the media go in and the power comes on. */
+  prepare?: (session: LocalSession, scratchFolder: string) => Promise<void>;
+}
+
+export interface LocalStatus extends Partial<LocalInfo>, Changes {
+  target: "local";
+  backend: "openmsx";
+  connected: boolean;
+  state: RunState | "none";
+}
+
+/** The channel to openMSX. It holds at most one emulator at a time. */
+export class LocalChannel {
+  readonly states: StateStore;
+  #session: LocalSession | undefined;
+  /** What became of the last emulator, if it went by itself. */
+  #loss: string | undefined;
+  /** What became of that one's writes. The next boot, attach or shutdown says so. */
+  #left: Promise<Changes> | undefined;
+  readonly #changes = new SerialQueue();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly symbols: SymbolTable,
+  ) {
+    this.states = new StateStore(settings);
+  }
+
+  /** Replaces the current emulator once the new one has its media. A bad request replaces nothing. */
+  boot(options: BootOptions = {}): Promise<Startup & Changes> {
+    return this.#changes.run(async () => {
+      this.#session?.refuseOnBench("replaced");
+      if (options.mapper && !options.cartridge) throw badArgument("A mapper needs a cartridge.");
+      const { emulator, warnings, scratchFolder, ...launch } = await startEmulator(this.settings, options);
+      const { session, changes } = await this.#adopt(
+        emulator,
+        { ...launch, window: options.window ?? false },
+        async (opened) => {
+          warnings.push(...(await recoverAbandoned(this.settings)));
+          // The new machine may start from what the old one wrote.
+          await this.#left;
+          await this.#session?.keeper.settle();
+          warnings.push(...(await insertMedia(opened, launch.profile, scratchFolder, options)));
+        },
+      );
+      const startup = await session.reset(options);
+      await session.link.call("record_history");
+      const { note, ...kept } = changes;
+      const all = [...warnings, ...(startup.warnings ?? []), ...(note ? [note] : [])];
+      return { ...startup, ...kept, warnings: all.length > 0 ? all : undefined };
+    }, options.signal);
+  }
+
+  attach(
+    options: { socketPath?: string | undefined; signal?: AbortSignal | undefined } = {},
+  ): Promise<Changes> {
+    return this.#changes.run(async () => {
+      this.#session?.refuseOnBench("replaced");
+      const emulator = await attachOpenMsx({ ...options, env: this.settings.env });
+      const current = this.#session?.link.emulator;
+      // Taking up the emulator that is already in use would first end it.
+      if (current && current.pid === emulator.pid) return emulator.close().then(() => ({}));
+      const { changes } = await this.#adopt(emulator, undefined);
+      return { ...changes, note: joinNotes(changes.note, ...(await recoverAbandoned(this.settings))) };
+    }, options.signal);
+  }
+
+  /** Without an emulator it starts one, whose CPU is stopped. */
+  async loadState(choice: StateChoice, signal?: AbortSignal): Promise<SavedState> {
+    if (this.#session) return this.use((session) => this.states.load(choice, session, async () => session));
+    let booted: (Startup & Changes) | undefined;
+    const start = async (): Promise<LocalSession> => {
+      booted = await this.boot({ signal });
+      await this.use(({ execution }) => execution.pause());
+      return this.use(async (session) => session);
+    };
+    try {
+      const state = await this.states.load(choice, undefined, start);
+      const { reached: _, warnings = [], ...kept } = booted ?? {};
+      return { ...kept, ...state, note: joinNotes(state.note, ...warnings) };
+    } catch (error) {
+      if (booted) await this.shutdown();
+      throw error;
+    }
+  }
+
+  /** Runs `work` on the current emulator, and turns a dropped connection into what became of it. */
+  async use<T>(work: (session: LocalSession) => Promise<T>): Promise<T> {
+    const session = this.#session;
+    if (!session) throw this.#nothingHere();
+    try {
+      return await work(session);
+    } catch (error) {
+      if (!hasCode(error, "disconnected")) throw error;
+      throw lost(messageOf(error));
+    }
+  }
+
+  /** Like `use`, for a call that may come during another. It waits only for a boot or an attach. */
+  async interject<T>(work: (session: LocalSession) => Promise<T>): Promise<T> {
+    // A call that was sent just before this one gets to start first.
+    await setImmediate();
+    await this.#changes.run(async () => {});
+    return this.use(work);
+  }
+
+  async status(): Promise<LocalStatus> {
+    const identity = { target: "local", backend: "openmsx" } as const;
+    try {
+      return await this.interject(async (session) => {
+        const [state, info] = await Promise.all([session.machine.state(), session.info()]);
+        return { ...identity, connected: true, state, ...info };
+      });
+    } catch (error) {
+      if (!hasCode(error, "no-session", "emulator-lost")) throw error;
+      const left = await this.#left;
+      return {
+        ...identity,
+        connected: false,
+        state: "none",
+        ...left,
+        note: joinNotes(messageOf(error), left?.note),
+      };
+    }
+  }
+
+  /** Ends an emulator that was started from here, or lets go of an attached one. */
+  shutdown(): Promise<Changes & { ended: boolean; detached?: boolean }> {
+    return this.#changes.run(async () => {
+      this.#session?.refuseOnBench("shut down by itself");
+      return this.#end();
+    });
+  }
+
+  /** Takes up an emulator once `furnish` has succeeded, and says what became of the last one's writes. */
+  async #adopt(
+    emulator: OpenMsx,
+    launch: Launch | undefined,
+    furnish?: (session: LocalSession) => Promise<void>,
+  ): Promise<{ session: LocalSession; changes: Changes }> {
+    let opened: LocalSession | undefined;
+    try {
+      opened = await LocalSession.open(emulator, this.settings, this.symbols, launch);
+      await furnish?.(opened);
+    } catch (error) {
+      await (opened ?? emulator).close();
+      throw error;
+    }
+    const session = opened;
+    const { ended: _, detached: __, ...changes } = await this.#end();
+    this.#session = session;
+    void emulator.ended.then((fate) => {
+      if (this.#session !== session) return;
+      this.#session = undefined;
+      this.#loss = fate;
+      this.#left = session.close().catch((error: unknown) => ({ note: messageOf(error) }));
+    });
+    await session.keeper.begin();
+    return { session, changes };
+  }
+
+  async #end(): ReturnType<LocalChannel["shutdown"]> {
+    const [session, left] = [this.#session, this.#left];
+    this.#session = this.#loss = this.#left = undefined;
+    if (!session) return { ended: false, ...(await left) };
+    const changes = await session.close();
+    return session.link.emulator.owned
+      ? { ended: true, ...changes }
+      : { ended: false, detached: true, ...changes };
+  }
+
+  #nothingHere(): RetroError {
+    if (this.#loss) return lost(this.#loss);
+    return new RetroError(
+      "no-session",
+      "caller",
+      "No openMSX is running. Call msx_local_boot, or msx_local_attach.",
+    );
+  }
+}
+
+/** Gives a new machine the user's media, and the disk that its profile starts with. Returns warnings. */
+async function insertMedia(
+  session: LocalSession,
+  profile: Launch["profile"],
+  scratchFolder: string,
+  { cartridge, mapper, disk, writeBack, restoreChanges, prepare, signal }: BootOptions,
+): Promise<string[]> {
+  const notes: (string | undefined)[] = [];
+  const insert = async (medium: MediaChange & DiskOptions): Promise<void> => {
+    notes.push((await session.changeMedia({ ...medium, signal })).note);
+  };
+  const onDisk = { writeBack, restoreChanges };
+  if (profile === "dos") await insert({ device: "hda", path: session.settings.dosHardDisk, ...onDisk });
+  else if (!disk && writeBack) throw badArgument("write_back needs a disk, or the dos profile.");
+  notes.push(await session.drives.adoptHardDisks(scratchFolder, { restoreChanges }));
+  if (profile === "disk" && !disk) notes.push(await session.drives.insertBlank(restoreChanges));
+  await prepare?.(session, scratchFolder);
+  if (cartridge) await insert({ device: await session.cartridgeDevice(), path: cartridge, mapper });
+  if (disk) await insert({ device: "diska", path: disk, ...onDisk });
+  return notes.flatMap((note) => note ?? []);
+}
+
+function lost(fate: string): RetroError {
+  return new RetroError(
+    "emulator-lost",
+    "peer",
+    `${fate.replace(/\.?$/, ".")} Call msx_local_boot or msx_local_attach to start again.`,
+  );
+}

@@ -1,0 +1,222 @@
+import { chmod, rm, stat } from "node:fs/promises";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import { badArgument, joinNotes } from "@retro/core";
+import type { OpenMsx } from "@retro/openmsx-ctl";
+import type { Settings } from "../../guest/settings.js";
+import { blankDisk } from "./blank-disk.js";
+import type { Changes } from "./changes.js";
+import { checkWritable, type DiskFile, dosName, findDrive, putInDrive, putOnHost } from "./disk-files.js";
+import type { Keeper } from "./keeper.js";
+import {
+  type ChangedMedia,
+  changeMedia,
+  findDevice,
+  insertDisk,
+  inspectMedia,
+  type MediaChange,
+  type StandIn,
+} from "./media.js";
+import { type Copy, copyFolder, copyImage, makeCopy, realPathOf, restoreKept } from "./origin.js";
+
+export interface DiskOptions {
+  /** Writes what the guest changes to the original too. Default: it is only kept in the state folder. */
+  writeBack?: boolean | undefined;
+  /** Starts from the changes that were last kept. False starts from the original, also within a run. */
+  restoreChanges?: boolean | undefined;
+}
+
+export interface FileToPut extends Omit<DiskFile, "scratchFolder"> {
+  /** False for a file of our own, which is no reason to keep the disk. */
+  kept?: boolean;
+}
+
+export interface WrittenDiskFile {
+  name: string;
+  bytes: number;
+  device?: string;
+  /** The image or folder that now has the file. For a drive, that is its private copy. */
+  path: string;
+  replaced: boolean;
+}
+
+/** Puts private copies of the user's cartridges, disks and tapes into an emulator. */
+export class Drives {
+  #blank: Buffer | undefined;
+
+  constructor(
+    private readonly emulator: OpenMsx,
+    private readonly settings: Settings,
+    private readonly keeper: Keeper,
+  ) {}
+
+  /** What each device holds, by the name of its original. */
+  async list(): Promise<Record<string, string | null>> {
+    const media = [...(await inspectMedia(this.emulator))];
+    return Object.fromEntries(
+      media.map(([device, { path }]) => [device, this.keeper.copyAt(path)?.origin.source ?? path]),
+    );
+  }
+
+  /** The real path of the file in the first of these devices that has one. */
+  async firstOwner(devices: RegExp): Promise<string | undefined> {
+    for (const [device, { path }] of await inspectMedia(this.emulator)) {
+      const origin = this.keeper.copyAt(path)?.origin;
+      if (!devices.test(device) || !path || !isAbsolute(path) || (origin && !origin.source)) continue;
+      return origin?.owner ?? realPathOf(path);
+    }
+    return undefined;
+  }
+
+  /** Inserts or ejects a medium, and says what became of the writes to the disk that comes out. */
+  change(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes> {
+    return this.keeper.alone(async () => {
+      const [device, old] = findDevice(await inspectMedia(this.emulator, change.signal), change.device);
+      if ((change.writeBack || change.restoreChanges) && !(change.path && /^(disk|hd)/.test(device)))
+        throw badArgument("write_back and restore_changes apply only when a disk is inserted.");
+      const leaving = this.keeper.diskAt(old.path);
+      // The new copy may be of the same original.
+      if (leaving) await this.keeper.finish(leaving);
+      const changed = await changeMedia(this.emulator, change, (path) => this.#standIn(device, path, change));
+      await this.keeper.restoreBattery();
+      const changes = leaving && (await this.keeper.finish(leaving));
+      return { ...changed, ...changes, note: joinNotes(changed.note, changes?.note) };
+    });
+  }
+
+  /** Gives drive A an empty disk, whose changes belong to the user's working folder. Returns a note. */
+  insertBlank(restoreChanges: boolean | undefined): Promise<string | undefined> {
+    return this.keeper.alone(async () => {
+      const copy = await this.#copyBlank("blank.dsk", await this.blank());
+      const note = await this.#addDisk(copy, { restoreChanges });
+      await insertDisk(this.emulator, "diska", copy.file, await this.keeper.work.emptyPatch());
+      return note;
+    });
+  }
+
+  /**
+   * Makes private the hard disks that the machine's own definition names. One that openMSX has just made, in
+   * `home`, belongs to the user's working folder. Returns a note.
+   */
+  async adoptHardDisks(home: string, options: DiskOptions): Promise<string | undefined> {
+    const notes: (string | undefined)[] = [];
+    for (const [device, { path }] of await inspectMedia(this.emulator)) {
+      if (!device.startsWith("hd") || !path || !isAbsolute(path) || this.keeper.copyAt(path)) continue;
+      if (!path.startsWith(home)) {
+        notes.push((await this.change({ device, path, ...options })).note);
+        continue;
+      }
+      await this.keeper.alone(async () => {
+        const copy = await this.#copyBlank(basename(path), path);
+        notes.push(await this.#addDisk(copy, { restoreChanges: options.restoreChanges }));
+        await insertDisk(this.emulator, device, copy.file);
+      });
+    }
+    return joinNotes(...notes);
+  }
+
+  async blank(): Promise<Buffer> {
+    if (this.#blank) return this.#blank;
+    const place = await this.keeper.work.newPlace();
+    this.#blank = await blankDisk(this.emulator, place).finally(() => rm(place, { recursive: true }));
+    return this.#blank;
+  }
+
+  /** Puts a file in the root directory of a disk, replacing one of the same name. The machine must stand still. */
+  put({ kept = true, ...request }: FileToPut): Promise<WrittenDiskFile> {
+    const name = dosName(request.name);
+    return this.keeper.alone(async () => {
+      const scratchFolder = await this.keeper.work.newPlace();
+      const image = request.image && resolve(request.image);
+      const placed = await this.#put({ ...request, name, image, scratchFolder }, kept).finally(() =>
+        rm(scratchFolder, { recursive: true }),
+      );
+      return { name, bytes: request.data.length, ...placed };
+    });
+  }
+
+  async #copyBlank(name: string, content: Buffer | string): Promise<Copy> {
+    const origin = {
+      kind: "disk",
+      name,
+      owner: join(this.settings.userRoot, `(${name})`),
+      digests: {},
+    } as const;
+    return makeCopy(await this.keeper.work.newPlace(), origin, content);
+  }
+
+  async #put(file: DiskFile, kept: boolean): Promise<Omit<WrittenDiskFile, "name" | "bytes">> {
+    const { image = "" } = file;
+    const own = image ? this.keeper.diskOf(await realPathOf(image)) : undefined;
+    const drive = await findDrive(this.emulator, { ...file, image: own?.copy.file ?? file.image });
+    const onHost = (): Promise<boolean> => putOnHost(image, file, () => this.blank());
+    if (!drive) return { path: image, replaced: await onHost() };
+
+    const { device, path } = drive;
+    const disk = this.keeper.diskAt(path);
+    const patch = disk && (await this.keeper.work.emptyPatch());
+    if (own) await checkWritable(image);
+    const replaced = await putInDrive(this.emulator, drive, file, patch);
+    // What goes into the original too is no change to keep.
+    await this.keeper.wroteTo(disk, own ? own.kept !== undefined : kept);
+    if (!own) return { device, path, replaced };
+    return { device, path: image, replaced: await own.writeBoth(file.name, file.data, onHost) };
+  }
+
+  async #standIn(device: string, source: string, options: DiskOptions): Promise<StandIn> {
+    const place = await this.keeper.work.newPlace();
+    try {
+      if (/^(disk|hd)/.test(device)) return await this.#standInDisk(place, device, source, options);
+      const copy = device.startsWith("cart")
+        ? await copyImage(place, source, "cartridge", (name) => this.#unusedName(name))
+        : await copyImage(place, source, device === "cassette" ? "tape" : "disk");
+      // Nothing writes to a CD.
+      if (copy.origin.kind === "disk") copy.origin.kind = "other";
+      await this.keeper.add(copy);
+      return { file: copy.file };
+    } catch (error) {
+      await rm(place, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
+  async #standInDisk(place: string, device: string, source: string, options: DiskOptions): Promise<StandIn> {
+    const info = await stat(source);
+    const isFloppy = device.startsWith("disk");
+    const patch = isFloppy ? await this.keeper.work.emptyPatch() : undefined;
+    const { copy, note } = info.isDirectory()
+      ? await copyFolder(place, source, await this.blank())
+      : { copy: await copyImage(place, source, "disk"), note: undefined };
+    const earlier = this.keeper.diskOf(copy.origin.owner);
+    // A game that asks for its first disk again expects to find what it wrote there.
+    if (earlier && options.restoreChanges === undefined && earlier.agreesWith(copy)) {
+      await rm(place, { recursive: true });
+      earlier.writesBack = options.writeBack ?? false;
+      return { file: earlier.copy.file, patch, note };
+    }
+    const restored = await this.#addDisk(copy, options);
+    if (isFloppy && info.isFile() && !(info.mode & 0o222)) await chmod(copy.file, 0o400);
+    const left =
+      earlier?.kept &&
+      options.restoreChanges === undefined &&
+      `${source} has changed, so the disk starts from it again. What the guest wrote is in ${earlier.kept.folder}.`;
+    return { file: copy.file, patch, note: joinNotes(note, restored, left) };
+  }
+
+  async #addDisk(copy: Copy, options: DiskOptions): Promise<string | undefined> {
+    const restored = options.restoreChanges
+      ? await restoreKept(copy, this.settings.stateFolder, () => this.blank())
+      : undefined;
+    await this.keeper.add(copy, restored?.common, restored?.common !== undefined);
+    const disk = this.keeper.diskAt(copy.file);
+    if (disk) disk.writesBack = options.writeBack ?? false;
+    return restored?.note;
+  }
+
+  /** openMSX would give a cartridge the SRAM of the last one that had its file name. */
+  #unusedName(name: string): string {
+    const used = this.emulator.owned ? this.keeper.battery.cartridgeNames : new Set();
+    let unused = name;
+    for (let count = 2; used.has(unused.toLowerCase()); count++) unused = `${count}-${name}`;
+    return unused;
+  }
+}

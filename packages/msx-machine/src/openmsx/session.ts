@@ -1,0 +1,175 @@
+import { isAbsolute } from "node:path";
+
+import { hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
+
+import { dosText } from "@retro/msx-files";
+
+import { encodeText } from "@retro/msx-video";
+import type { OpenMsx } from "@retro/openmsx-ctl";
+import { MemorySearch } from "../debug/search.js";
+import type { SymbolTable } from "../debug/symbols.js";
+import type { Settings } from "../guest/settings.js";
+import { Breakpoints } from "./breakpoints.js";
+import { Execution } from "./execution.js";
+import { Link, parseTclDict } from "./link.js";
+import { EmulatedMachine } from "./machine.js";
+import type { Changes } from "./media/changes.js";
+import { type DiskOptions, Drives, type FileToPut, type WrittenDiskFile } from "./media/drives.js";
+import { Keeper } from "./media/keeper.js";
+import { type ChangedMedia, listMedia, type MediaChange } from "./media/media.js";
+import { Programs } from "./programs.js";
+import type { StartedEmulator } from "./setup/start.js";
+import { type Startup, type StartupOptions, startUp } from "./startup.js";
+
+/** How an emulator was started from here. */
+export type Launch = Pick<StartedEmulator, "profile" | "configMode"> & { window: boolean };
+
+export interface LocalInfo {
+  version: string | undefined;
+  machine: string | undefined;
+  machine_type: string | undefined;
+  owned: boolean;
+  pid: number | undefined;
+  socket_path: string | undefined;
+  profile: string | undefined;
+  config_mode: string | undefined;
+  window: boolean | undefined;
+  basic: boolean;
+  media: Record<string, string | null>;
+  bench_id: string | undefined;
+}
+
+const GOES_ON_WITH_COPIES =
+  "openMSX still has private copies of the disks. What it writes to them from now on is kept at the next attach, or at a boot after it has ended.";
+
+/** One openMSX, started from here or attached to, with its debugger. */
+export class LocalSession {
+  readonly machine: EmulatedMachine;
+  readonly execution: Execution;
+  readonly breakpoints: Breakpoints;
+  readonly programs: Programs;
+  readonly search: MemorySearch;
+  readonly drives: Drives;
+  /** The real path of a program that is not a cartridge: a file that was loaded, or the first disk. */
+  loadedProgram: string | undefined;
+  /** Set while the machine is one half of a paired bench. */
+  benchId: string | undefined;
+
+  private constructor(
+    readonly link: Link,
+    readonly settings: Settings,
+    readonly symbols: SymbolTable,
+    readonly keeper: Keeper,
+    private readonly launch: Launch | undefined,
+  ) {
+    this.machine = new EmulatedMachine(link, launch?.window === false);
+    this.execution = new Execution(link, this.machine, symbols, keeper);
+    this.breakpoints = new Breakpoints(link, this.machine, symbols);
+    this.programs = new Programs(this);
+    this.drives = new Drives(link.emulator, settings, keeper);
+    this.search = new MemorySearch(this.machine);
+  }
+
+  static async open(
+    emulator: OpenMsx,
+    settings: Settings,
+    symbols: SymbolTable,
+    launch?: Launch,
+  ): Promise<LocalSession> {
+    const link = await Link.open(emulator);
+    return new LocalSession(link, settings, symbols, await Keeper.open(link, settings), launch);
+  }
+
+  async info(): Promise<LocalInfo> {
+    const { emulator } = this.link;
+    const [identity, basic, media] = await Promise.all([
+      this.link.call("identity").then(parseTclDict),
+      this.machine.hasBasic(),
+      this.drives.list(),
+    ]);
+    return {
+      version: identity.get("version"),
+      machine: identity.get("machine"),
+      machine_type: identity.get("type"),
+      owned: emulator.owned,
+      pid: emulator.pid,
+      socket_path: emulator.socketPath,
+      profile: this.launch?.profile,
+      config_mode: this.launch?.configMode,
+      window: this.launch?.window,
+      basic,
+      media,
+      bench_id: this.benchId,
+    };
+  }
+
+  /** `fate` completes "It cannot be …". */
+  refuseOnBench(fate: string): void {
+    if (!this.benchId) return;
+    const problem = `This openMSX is bench ${this.benchId}, and cannot be ${fate}.`;
+    throw new RetroError("bench-running", "caller", `${problem} End it with msx_tcp_bench_shutdown.`);
+  }
+
+  async reset(options: StartupOptions = {}): Promise<Startup> {
+    this.refuseOnBench("reset");
+    this.programs.injector.forget();
+    return startUp(this.link, this.machine, this.execution, options);
+  }
+
+  async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes> {
+    const changed = await this.drives.change(change);
+    this.loadedProgram ??= await this.drives.firstOwner(/^disk/);
+    return changed;
+  }
+
+  /** Whose states these are. Undefined for a machine with nothing of the user's in it. */
+  async program(): Promise<string | undefined> {
+    return (
+      (await this.drives.firstOwner(/^cart/)) ??
+      this.loadedProgram ??
+      this.drives.firstOwner(/^(disk|cassette)/)
+    );
+  }
+
+  /** Stands in for the program of such a machine. */
+  async bareProgram(): Promise<string> {
+    return `${(await this.info()).machine} in ${this.settings.userRoot}`;
+  }
+
+  /** The first cartridge slot that holds no extension. */
+  async cartridgeDevice(): Promise<string> {
+    const media = Object.entries(await listMedia(this.link.emulator));
+    const free = media.find(
+      ([device, held]) => device.startsWith("cart") && (held === null || isAbsolute(held)),
+    );
+    return free?.[0] ?? "carta";
+  }
+
+  putFile(file: FileToPut): Promise<WrittenDiskFile> {
+    return this.machine.frozen(() => this.drives.put(file));
+  }
+
+  /** Writes a text file in the machine's character set, with DOS's line ends. */
+  async putText(file: Omit<FileToPut, "data">, content: string): Promise<WrittenDiskFile> {
+    const charset = await this.machine.charset();
+    return this.putFile({ ...file, data: dosText(content, (line) => encodeText(line, charset)) });
+  }
+
+  /** Ends an emulator that was started from here. One that was attached to is left as it was found. */
+  async close(): Promise<Changes> {
+    const { emulator } = this.link;
+    let problem: string | undefined;
+    let isGone = emulator.owned;
+    const changes = await this.keeper.close(async () => {
+      if (!emulator.owned) {
+        await this.link.callWithin({ timeoutMs: 2000 }, "give_back").catch((error: unknown) => {
+          isGone = hasCode(error, "disconnected");
+          if (!isGone) problem = `openMSX could not be put back as it was found. ${messageOf(error)}`;
+        });
+      }
+      await emulator.close();
+    });
+    const goesOn = !isGone && this.keeper.hasDisks && GOES_ON_WITH_COPIES;
+    return { ...changes, note: joinNotes(problem, changes.note, goesOn) };
+  }
+}

@@ -1,0 +1,12 @@
+export { assemble, findAssembler } from "./assembler/assembler.js";
+export { disassemble, type Instruction } from "./disassembler.js";
+export {
+  largestValue,
+  placeOf,
+  REGISTER_FILE_BYTES,
+  REGISTERS,
+  Registers,
+  withoutPrimes,
+} from "./registers.js";
+export { parseSymbols } from "./symbol-files.js";
+export type { Names, ProgramSymbol, SymbolFacts } from "./symbols.js";

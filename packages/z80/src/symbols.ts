@@ -1,0 +1,17 @@
+/** What a file says of a symbol besides its value. */
+export interface SymbolFacts {
+  /** In the assembler's own numbering. */
+  bank?: number;
+  /** It is an equate, and no label. */
+  constant?: true;
+  /** The value counts from the start of the bank, and the file does not say where the CPU sees that. */
+  inBank?: true;
+}
+
+export type ProgramSymbol = [name: string, value: number, facts?: SymbolFacts];
+
+/** What a disassembly needs of a program's symbols. */
+export interface Names {
+  nameAt(address: number): string | undefined;
+  factsOf(name: string): SymbolFacts;
+}
