@@ -56,7 +56,8 @@ export class Breakpoints<M extends Model> {
   #lost: Remembered<M>[] = [];
   #until: Point<M> | undefined;
   #nextId = 1;
-  readonly #hits = new Map<number, number>();
+  /** By id, the moments at which it has stopped the CPU. */
+  readonly #hits = new Map<number, number[]>();
   readonly #changes = new SerialQueue();
 
   constructor(
@@ -80,7 +81,7 @@ export class Breakpoints<M extends Model> {
     await this.target.catchUp?.();
     return Promise.all(
       this.#select(id).map(async (each) =>
-        infoOf(each, each.columns ? await this.traces.hits(each.id) : (this.#hits.get(each.id) ?? 0)),
+        infoOf(each, each.columns ? await this.traces.hits(each.id) : (this.#hits.get(each.id)?.length ?? 0)),
       ),
     );
   }
@@ -147,8 +148,26 @@ export class Breakpoints<M extends Model> {
     });
   }
 
-  countHits(ids: readonly number[]): void {
-    for (const id of ids) this.#hits.set(id, (this.#hits.get(id) ?? 0) + 1);
+  countHits(ids: readonly number[], moment = -Infinity): void {
+    for (const id of ids) {
+      const moments = this.#hits.get(id) ?? [];
+      moments.push(moment);
+      this.#hits.set(id, moments);
+    }
+  }
+
+  /** The machine has stepped back to that moment. */
+  forgetHitsAfter(moment: number): void {
+    for (const [id, moments] of this.#hits)
+      this.#hits.set(
+        id,
+        moments.filter((hit) => hit <= moment),
+      );
+  }
+
+  /** A state has been loaded, so no step back leads to before the hits so far. */
+  keepHits(): void {
+    for (const moments of this.#hits.values()) moments.fill(-Infinity);
   }
 
   async #prepare(id: number, given: BreakpointRequest<M>): Promise<Breakpoint<M>> {

@@ -1,8 +1,10 @@
+import type { NamedStates } from "@retro/core";
 import { Breakpoints } from "./breakpoints.js";
 import { Coverage, type Recordings } from "./coverage.js";
 import { Execution } from "./execution.js";
 import type { AddressInput, Model } from "./model.js";
 import type { Platform, StackEntry } from "./platform.js";
+import { SavedStates } from "./states.js";
 import type { Target } from "./target.js";
 import { Traces } from "./traces.js";
 
@@ -15,22 +17,30 @@ export type FrameReport<M extends Model> = M["place"] & {
   guess?: true | undefined;
 };
 
+/** What outlasts a machine. */
+export interface Shelf<M extends Model> {
+  recordings: Recordings<M>;
+  states: NamedStates;
+}
+
 /** One machine under the debugger. A platform extends it with what only that machine has. */
 export class Debugger<M extends Model> {
   readonly execution: Execution<M>;
   readonly breakpoints: Breakpoints<M>;
   readonly traces: Traces;
   readonly coverage: Coverage<M>;
+  readonly states: SavedStates<M>;
 
   constructor(
     readonly target: Target<M>,
     readonly platform: Platform<M>,
-    recordings: Recordings<M> = new Map(),
+    shelf: Shelf<M>,
   ) {
     this.traces = new Traces(target.log);
     this.breakpoints = new Breakpoints(target, platform, this.traces);
     this.execution = new Execution(target, platform, this.breakpoints);
-    this.coverage = new Coverage(target, platform, recordings);
+    this.coverage = new Coverage(target, platform, shelf.recordings);
+    this.states = new SavedStates(target, platform, this.execution, this.breakpoints, shelf.states);
   }
 
   /** The stack's words from the stack pointer or from `address`, and the current routine with its callers. */

@@ -80,6 +80,8 @@ export class Execution<M extends Model> {
     await this.#settled();
     if (!(await this.#standStill())) return this.#missed();
     const { steps, limit } = await history.stepBack(count, options).finally(() => this.#tell());
+    const { status } = this.target;
+    if (status.state !== "running") this.breakpoints.forgetHitsAfter(status.moment ?? Infinity);
     const report = await this.report();
     return { ...report, steps, note: joinNotes(report.note, limit) };
   }
@@ -168,7 +170,7 @@ export class Execution<M extends Model> {
     // Whoever asks for an entry or a power cut expects it.
     if (wasTold && (status.reason === "entry" || status.state === "off")) this.#tell();
     this.#stepping = false;
-    this.breakpoints.countHits(status.ids ?? []);
+    this.breakpoints.countHits(status.ids ?? [], status.moment);
     // If the connection has gone, the next call finds that out.
     this.#tidying = this.breakpoints.setUntil(undefined).catch(() => {});
     this.#nextStop.resolve();

@@ -1,12 +1,13 @@
 export type { BreakpointInfo, BreakpointRequest, Breakpoints, Placement, Remembered } from "./breakpoints.js";
 export type { Coverage, CoverageReport, CoverageRequest, Recordings } from "./coverage.js";
-export { Debugger, type FrameReport } from "./debugger.js";
+export { Debugger, type FrameReport, type Shelf } from "./debugger.js";
 export type { Hint } from "./errors.js";
 export type { Execution, StepOptions } from "./execution.js";
 export { ACCESS_NAMES, unreadSymbol } from "./expressions.js";
 export type { AddressInput, Location, Model, Place } from "./model.js";
 export type { Compiled, Frame, Platform, Site, StackEntry } from "./platform.js";
 export type { StopReport } from "./report.js";
+export type { SavedState, SavedStates } from "./states.js";
 export { type FoundSymbols, loadSymbolsBeside } from "./symbol-files.js";
 export { type ProgramSymbol, Symbols } from "./symbols.js";
 export * from "./target.js";

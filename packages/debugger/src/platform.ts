@@ -39,6 +39,8 @@ export interface StackEntry {
 export interface Platform<M extends Model> {
   /** Whether a step on a running CPU pauses it first. Otherwise it is refused. */
   readonly pausesToStep: boolean;
+  /** Whose named states these are: the real path of the loaded program, or words for a machine without one. */
+  program(): Promise<string>;
   /** The program and its build, in words. Recordings of different ones cannot be compared. */
   identify(): Promise<string>;
 

@@ -62,6 +62,8 @@ export interface Stop<M extends Model> {
   frames?: number | undefined;
   note?: string | undefined;
   cause?: M["cause"] | undefined;
+  /** Of a target with a history: a number that grows as the machine runs, and falls as it steps back. */
+  moment?: number | undefined;
   /** The run ended in this error, which the next report throws. */
   failure?: unknown;
 }
@@ -115,7 +117,7 @@ export interface SteppedBack {
 }
 
 export interface History {
-  /** Needs a CPU that is not running. If the machine moves, that is announced as a stop. */
+  /** Needs a CPU that is not running. If the machine moves, that is announced as a stop, and later trace rows go. */
   stepBack(count: number, options: WaitOptions): Promise<SteppedBack>;
 }
 
@@ -124,7 +126,7 @@ export interface States {
   /** Whether both work on a running CPU. Otherwise the debugger holds it still. */
   readonly whileRunning: boolean;
   /** Gives `store` all that the machine needs to go on, on another day or computer. */
-  save(store: (state: FileContent) => Promise<void>): Promise<void>;
+  save(store: (state: FileContent, bytes: number) => Promise<void>): Promise<{ note?: string | undefined }>;
   /** Announces how the loaded machine stands. A foreign or damaged state is refused, and changes nothing. */
   load(path: string): Promise<{ note?: string | undefined }>;
 }

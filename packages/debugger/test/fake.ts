@@ -1,4 +1,5 @@
-import { hex, parseExpression, RetroError } from "@retro/core";
+import { readFile } from "node:fs/promises";
+import { hex, NamedStates, parseExpression, RetroError } from "@retro/core";
 import {
   type Counted,
   Debugger,
@@ -64,14 +65,26 @@ export class FakeTarget implements Target<Fake> {
     },
   };
 
+  states: Target<Fake>["states"] = {
+    whileRunning: false,
+    save: async (store) => store(`${this.pc}`, 1).then(() => ({})),
+    load: async (path) => {
+      const pc = Number(await readFile(path, "utf8"));
+      if (Number.isNaN(pc)) throw new RetroError("bad-state", "caller", "It is damaged.");
+      this.pc = pc;
+      this.announce({ state: "stopped", reason: "pause" });
+      return {};
+    },
+  };
+
   onChange(listener: (status: Status<Fake>) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
 
   announce(status: Status<Fake>): void {
-    this.status = status;
-    for (const listener of this.#listeners) listener(status);
+    this.status = status.state === "running" ? status : { ...status, moment: this.pc };
+    for (const listener of this.#listeners) listener(this.status);
   }
 
   readCpu = async () => ({ pc: this.pc });
@@ -109,6 +122,8 @@ interface Options {
   names?: Record<string, number>;
   pausesToStep?: boolean;
   program?: string;
+  /** For named states. */
+  folder?: string;
   recordings?: Recordings<Fake>;
   target?: FakeTarget;
 }
@@ -117,6 +132,7 @@ export function fakeMachine({
   names = {},
   pausesToStep = false,
   program = "GAME",
+  folder = "",
   recordings,
   target = new FakeTarget(),
 }: Options = {}) {
@@ -128,6 +144,7 @@ export function fakeMachine({
   name(names);
   const platform: Platform<Fake> = {
     pausesToStep,
+    program: async () => program,
     identify: async () => program,
     pc: ({ pc }) => pc,
     async parseAddress(input) {
@@ -164,7 +181,10 @@ export function fakeMachine({
       { address: 0x123, link: { kind: "call", checked: false } },
     ],
   };
-  const machine = new Debugger(target, platform, recordings);
+  const machine = new Debugger(target, platform, {
+    recordings: recordings ?? new Map(),
+    states: new NamedStates(folder),
+  });
   const { execution, breakpoints, traces, coverage } = machine;
   return { machine, target, symbols, name, execution, breakpoints, traces, coverage };
 }
