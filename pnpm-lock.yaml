@@ -222,6 +222,18 @@ importers:
         specifier: workspace:^
         version: link:../../tools/test-kit
 
+  packages/debug-tools:
+    dependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../core
+      '@retro/debugger':
+        specifier: workspace:^
+        version: link:../debugger
+      '@retro/mcp-kit':
+        specifier: workspace:^
+        version: link:../mcp-kit
+
   packages/debugger:
     dependencies:
       '@retro/core':

@@ -1,0 +1,74 @@
+import { badArgument, joinNotes } from "@retro/core";
+import type { CoverageReport, Model } from "@retro/debugger";
+import {
+  ACTS,
+  defineTool,
+  destination,
+  MAX_INLINE_ROWS,
+  object,
+  oneOrMore,
+  overwrite,
+  path,
+  type Tool,
+  z,
+} from "@retro/mcp-kit";
+import { type FieldsOf, integer, objects, text } from "./fields.js";
+import { type Host, naming } from "./host.js";
+
+export function coverageTool<M extends Model>(host: Host<M>): Tool {
+  return defineTool({
+    ...naming(host, "coverage", "Record coverage"),
+    description:
+      "Record which code runs, with each function's calls and share of the time. To find a routine, record once without its action and once with it, then stop or read with baseline.",
+    hints: ACTS,
+    input: {
+      action: z.enum(["start", "stop", "read"]).default("read"),
+      name: z.string().min(1).optional().describe("Default: 1, 2… or the newest"),
+      sample: z.boolean().optional().describe("With start: a cheap profile, without calls"),
+      baseline: oneOrMore.optional().describe("Leave out what ran in these recordings"),
+      sort: z.enum(["calls", "share"]).optional(),
+      limit: z.int().min(0).max(MAX_INLINE_ROWS).default(50),
+      path: path.optional().describe("Write all of it as JSON"),
+      overwrite,
+    },
+    output: {
+      name: z.string(),
+      recording: z.boolean(),
+      sample: z.boolean().optional(),
+      baseline: z.array(z.string()).optional(),
+      instructions: integer,
+      functions: objects.optional(),
+      ranges: objects.optional(),
+      frame_use: object.optional(),
+      path: text,
+      note: text,
+    } satisfies FieldsOf<CoverageReport<Model> & { path: string }>,
+    run: ({ action, name, sample, baseline, sort, limit, path, overwrite }) =>
+      host.use(async ({ coverage }) => {
+        if (action === "start") {
+          if (baseline || path) throw badArgument("baseline and path go with stop or read.");
+          return coverage.start(name, { sample });
+        }
+        const file = await destination(path, overwrite, host.folder);
+        const report: CoverageReport<Model> = await coverage[action]({
+          name,
+          baseline: baseline === undefined ? undefined : [baseline].flat(),
+        });
+        const { functions, ranges } = report;
+        if (sort === "share") functions.sort((first, second) => second.share - first.share);
+        await file?.write(`${JSON.stringify(report, undefined, 1)}\n`);
+        return {
+          ...report,
+          functions: functions.slice(0, limit),
+          ranges: ranges.slice(0, limit),
+          path: file?.path,
+          note: joinNotes(
+            sample && !report.sample && "This recording is exact: sample goes with start.",
+            Math.max(functions.length, ranges.length) > limit &&
+              `Of ${functions.length} functions and ${ranges.length} ranges, the first ${limit} are listed.`,
+            report.note,
+          ),
+        };
+      }),
+  });
+}

@@ -1,0 +1,10 @@
+export { type ActionToolDefinition, actionTool } from "./actions.js";
+export { adviceOf, type Calls } from "./advice.js";
+export { type BreakpointForms, breakpointTools } from "./breakpoints.js";
+export { coverageTool } from "./coverage.js";
+export { placeFields, startArguments, startFields, stopFields } from "./fields.js";
+export type { Host } from "./host.js";
+export { disassembleTool, registerWriteTool, searchTool, stackTool, symbolsTool } from "./inspection.js";
+export { type RunAction, runTools } from "./running.js";
+export { type StateChoice, type StateKeeper, stateTools } from "./states.js";
+export { traceTool } from "./traces.js";

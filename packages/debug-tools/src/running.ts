@@ -1,0 +1,85 @@
+import type { Model, StepOptions } from "@retro/debugger";
+import { ACTS, ADJUSTS, type Call, defineTool, milliseconds, type Tool, timeout, z } from "@retro/mcp-kit";
+import { address } from "./fields.js";
+import { type Host, naming } from "./host.js";
+
+export type RunAction = "continue" | "pause" | "step" | "step_over" | "step_out" | "step_back" | "frames";
+
+const seconds = timeout.describe("Seconds");
+const counted = { count: z.int().min(1).max(1_000_000).default(1), timeout: seconds };
+
+function optionsOf({ count, timeout }: { count?: number; timeout: number }, call: Call): StepOptions {
+  return { count, timeoutMs: milliseconds(timeout), signal: call.signal, onProgress: call.progress };
+}
+
+/** A server lists those that its targets can do. */
+export function runTools<M extends Model>(host: Host<M>): Record<RunAction, Tool> {
+  const moving = (name: RunAction, title: string, description: string) => ({
+    ...naming(host, name, title),
+    description,
+    hints: ACTS,
+    output: host.stopReport,
+  });
+  const stepping = (
+    method: "step" | "stepOver" | "stepOut" | "frames",
+    about: ReturnType<typeof moving>,
+  ): Tool =>
+    defineTool({
+      ...about,
+      input: counted,
+      run: (args, call) => host.use(({ execution }) => execution[method](optionsOf(args, call))),
+    });
+  return {
+    continue: defineTool({
+      ...moving(
+        "continue",
+        "Continue",
+        "Run until a breakpoint, the program's end or the timeout. After a timeout it is still running: call again to wait on.",
+      ),
+      input: { timeout: seconds, until: address.optional().describe("Also stop at this address") },
+      run: ({ until, ...args }, call) =>
+        host.use(({ execution }) => execution.continue({ ...optionsOf(args, call), until })),
+    }),
+    pause: defineTool({
+      ...moving("pause", "Pause", "Stop the CPU where it is. Works while another call is waiting."),
+      hints: { ...ADJUSTS, idempotent: true },
+      input: {},
+      queue: undefined,
+      run: () => host.interject(({ execution }) => execution.pause()),
+    }),
+    step: stepping(
+      "step",
+      moving(
+        "step",
+        "Step",
+        "Run single instructions, entering calls and interrupts. A breakpoint on the way ends it.",
+      ),
+    ),
+    step_over: stepping(
+      "stepOver",
+      moving(
+        "step_over",
+        "Step over",
+        "Like step, but a call, interrupt or repeated instruction runs to its end. If it is waiting for a key at the timeout, sending one completes it.",
+      ),
+    ),
+    step_out: stepping(
+      "stepOut",
+      moving(
+        "step_out",
+        "Step out",
+        "Run until the caller of the current routine or interrupt handler goes on.",
+      ),
+    ),
+    step_back: defineTool({
+      ...moving(
+        "step_back",
+        "Step back",
+        "Undo instructions, also after the program's end. The note says why it could not go further.",
+      ),
+      input: counted,
+      run: (args, call) => host.use(({ execution }) => execution.stepBack(args.count, optionsOf(args, call))),
+    }),
+    frames: stepping("frames", moving("frames", "Run frames", "Run exactly count video frames, and stop.")),
+  };
+}
