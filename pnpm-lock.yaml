@@ -620,6 +620,21 @@ importers:
         specifier: workspace:^
         version: link:../../tools/test-kit
 
+  tools/debug-contract:
+    devDependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@retro/dosbox-mcp':
+        specifier: workspace:^
+        version: link:../../packages/dosbox-mcp
+      '@retro/msx-mcp':
+        specifier: workspace:^
+        version: link:../../packages/msx-mcp
+      '@retro/test-kit':
+        specifier: workspace:^
+        version: link:../test-kit
+
   tools/dos-bench:
     dependencies:
       '@retro/core':

@@ -40,6 +40,8 @@ const TARGETS: Target[] = [
   { source: `${PROGRAMS}/diary.asm`, binary: `${PROGRAMS}/bin/DIARY.COM`, labels: true },
   { source: `${PROGRAMS}/errands.asm`, binary: `${PROGRAMS}/bin/ERRANDS.COM`, labels: true },
   { source: `${PROGRAMS}/extender.asm`, binary: `${PROGRAMS}/bin/EXTENDER.COM`, labels: true },
+  { source: `${PROGRAMS}/drill86.asm`, binary: `${PROGRAMS}/bin/DRILL86.COM`, labels: true },
+  { source: `${PROGRAMS}/drill86b.asm`, binary: `${PROGRAMS}/bin/DRILL86B.COM`, labels: true },
   { source: `${PROGRAMS}/modem.asm`, binary: `${PROGRAMS}/bin/MODEM.COM`, labels: true },
   { source: "firmware/dos/launcher/launcher.asm", binary: "packages/dos-debug/assets/LAUNCHER.COM" },
   {

@@ -1,0 +1,4 @@
+; DRILL86.COM: the first build.
+
+REBUILT         equ 0
+        %include "drill.inc"

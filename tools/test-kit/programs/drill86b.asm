@@ -1,0 +1,4 @@
+; DRILL86B.COM: the build after an edit.
+
+REBUILT         equ 1
+        %include "drill.inc"

@@ -1,0 +1,4 @@
+; DRILL80B.ROM: the build after an edit.
+
+REBUILT:        equ 1
+        include "drill.inc"
