@@ -16,13 +16,20 @@ interface Target {
 }
 
 const TARGETS: Target[] = [
-  ...["MAZE.ROM", "EDITOR.ROM", "BALL.ROM", "SAVER.ROM", "BASIC.COM", "DRILL80.ROM", "DRILL80B.ROM"].map(
-    (name) => ({
-      source: `${PROGRAMS}/msx/${name.slice(0, -4).toLowerCase()}.asm`,
-      binary: `${PROGRAMS}/bin/${name}`,
-      labels: true,
-    }),
-  ),
+  ...[
+    "MAZE.ROM",
+    "EDITOR.ROM",
+    "BALL.ROM",
+    "SAVER.ROM",
+    "CHORES.ROM",
+    "BASIC.COM",
+    "DRILL80.ROM",
+    "DRILL80B.ROM",
+  ].map((name) => ({
+    source: `${PROGRAMS}/msx/${name.slice(0, -4).toLowerCase()}.asm`,
+    binary: `${PROGRAMS}/bin/${name}`,
+    labels: true,
+  })),
   { source: "firmware/msx/console/console.asm", binary: "packages/msx-machine/assets/CONSOLE.BIN" },
   { source: "firmware/msx/rom/monitor.asm", part: "rom-monitor.bin" },
   { source: "firmware/msx/rom/cartridge.asm", binary: `${FIRMWARE}/MSXAI.ROM` },
