@@ -8,5 +8,6 @@ export {
   Registers,
   withoutPrimes,
 } from "./registers.js";
+export { type Routine, Routines } from "./routines.js";
 export { parseSymbols } from "./symbol-files.js";
 export type { Names, ProgramSymbol, SymbolFacts } from "./symbols.js";

@@ -15,7 +15,14 @@ import {
   nameFirst,
   sjasmplusLabels,
 } from "./symbol-formats/lists.js";
-import { hiTechMap, sjasmplusListing, vasmListing, wlaLink, z88dkMap } from "./symbol-formats/reports.js";
+import {
+  hiTechMap,
+  sjasmplusListing,
+  sjasmplusSld,
+  vasmListing,
+  wlaLink,
+  z88dkMap,
+} from "./symbol-formats/reports.js";
 import { linkerMap, moduleSymbols, noIce } from "./symbol-formats/sdcc.js";
 import type { ProgramSymbol } from "./symbols.js";
 
@@ -26,7 +33,16 @@ export interface SymbolFile {
   note?: string | undefined;
 }
 
-const REPORTS = [linkerMap, moduleSymbols, z88dkMap, wlaLink, vasmListing, sjasmplusListing, hiTechMap];
+const REPORTS = [
+  sjasmplusSld,
+  linkerMap,
+  moduleSymbols,
+  z88dkMap,
+  wlaLink,
+  vasmListing,
+  sjasmplusListing,
+  hiTechMap,
+];
 /** The one that understands most lines reads the file, and of equals the first. */
 const LISTS = [equates, noIce, asMsx, sjasmplusLabels, cspectMap, hiTech, nameFirst, addressFirst];
 /** sjasmplus numbers each use of a macro, and lists its labels as `3>loop`. */
@@ -36,7 +52,7 @@ const SHOWN_PROBLEMS = 3;
 /** Any text has a few lines that read as a name and a hex number. */
 const MOST_PROBLEMS_PER_SYMBOL = 5;
 const ONLY_OFFSETS =
-  "This list gives each label's page and offset, but no address. For addresses, load the file of --sym, or give LABELSLIST a second argument of 1.";
+  "This list gives each label's page and offset, but no address. For both, load the file of --sld, or the file of --sym as well.";
 
 const symbolsOf = ({ results }: Reading): ProgramSymbol[] =>
   results.filter((result) => Array.isArray(result));

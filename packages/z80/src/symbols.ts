@@ -2,6 +2,8 @@
 export interface SymbolFacts {
   /** In the assembler's own numbering. */
   bank?: number;
+  /** The size of the assembler's banks, which need not be the mapper's. Most files do not say. */
+  bankBytes?: number;
   /** It is an equate, and no label. */
   constant?: true;
   /** The value counts from the start of the bank, and the file does not say where the CPU sees that. */

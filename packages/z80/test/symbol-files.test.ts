@@ -44,7 +44,7 @@ describe("parseSymbols", () => {
       "main = $4010 ; addr, public, , a, code, a.c:3\n__C_LINE_3 = $4010 ; addr, local\nfar = $38000 ; addr, local\nheap = $FFFFFFFFFFFFFFFF ; const, local\nsize = $12345 ; const, public",
       [
         ["main", 0x4010],
-        ["far", 0x8000, { bank: 3 }],
+        ["far", 0x8000, { bank: 3, bankBytes: 0x4000 }],
         ["heap", 0xffffffff, CONSTANT],
         ["size", 0x12345, CONSTANT],
       ],
@@ -95,6 +95,30 @@ describe("parseSymbols", () => {
     ],
     ["wla-dx", "; this file was created with wlalink\n10:0100 start", [["start", 0x100, { bank: 16 }]]],
     [
+      "wla-dx",
+      "[labels]\n03:8010 far\n[sections]\n00000000 00:0000 4000 00000010 head\n0000c010 03:0010 8010 00000004 code",
+      [["far", 0x8010, { bank: 3, bankBytes: 0x4000 }]],
+    ],
+    [
+      "sjasmplus-sld",
+      [
+        "|SLD.data.version|1",
+        "||K|KEYWORDS|WPMEM",
+        "a.asm|1||0|-1|-1|Z|pages.size:8192,pages.count:32,slots.count:8",
+        "a.asm|2||0|-1|3|D|LIVES",
+        "a.asm|2||0|-1|3|L|,LIVES,,+equ,+used",
+        "a.asm|3||0|5|32768|L|game,,,+module",
+        "a.asm|4||0|5|32770|F|game.draw.loop",
+        "a.asm|4||0|5|32770|L|game,draw,loop,+used",
+        "a.asm|5||0|5|32770|T|",
+      ].join("\n"),
+      [
+        ["LIVES", 3, CONSTANT],
+        ["game.draw.loop", 0x8002, { bank: 5, bankBytes: 0x2000 }],
+      ],
+    ],
+    ["sjasmplus-sld", "|SLD.data.version|0\na.asm|4||0|5|32770|F|draw", [["draw", 0x8002]]],
+    [
       "sjasmplus-labels",
       ":4010 init\n:4013 init.loop",
       [
@@ -106,15 +130,15 @@ describe("parseSymbols", () => {
       "sjasmplus-labels",
       "00:0100 start\n00:C000 data",
       [
-        ["start", 0x100, { bank: 0 }],
-        ["data", 0xc000, { bank: 0 }],
+        ["start", 0x100],
+        ["data", 0xc000],
       ],
     ],
     [
       "sjasmplus-cspect",
       "00008010 0000C010 00 INIT@LOOP\n00000003 00000003 01 LIVES",
       [
-        ["INIT@LOOP", 0x8010],
+        ["INIT@LOOP", 0x8010, { bank: 6, bankBytes: 0x2000 }],
         ["LIVES", 3, CONSTANT],
       ],
     ],

@@ -37,11 +37,14 @@ export function checked(
 }
 
 /** The linkers of SDCC and z88dk keep the bank of banked code above bit 15. Higher values are negative numbers. */
-export function withLinkerBank(result: ProgramSymbol | Problem): ProgramSymbol | Problem {
+export function withLinkerBank(
+  result: ProgramSymbol | Problem,
+  facts?: SymbolFacts,
+): ProgramSymbol | Problem {
   if (!Array.isArray(result) || result[1] <= 0xffff) return result;
   const [name, value] = result;
   const bank = value >>> 16;
-  return bank > LAST_BANK ? [name, value, { constant: true }] : [name, value & 0xffff, { bank }];
+  return bank > LAST_BANK ? [name, value, { constant: true }] : [name, value & 0xffff, { bank, ...facts }];
 }
 
 /** The lines behind the first that is `heading`, up to one that is `end`. */

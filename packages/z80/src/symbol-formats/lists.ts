@@ -15,6 +15,7 @@ const EQUATE_DIALECTS: readonly [string, RegExp][] = [
   ["sjasmplus", /\s0x[0-9a-f]{8}$/i],
 ];
 const SJASMPLUS_PAGE_BYTES = 0x4000;
+const SMALLEST_PAGE_BYTES = 0x2000;
 
 export function equates(lines: Line[]): Reading {
   const first = lines.find(({ text }) => EQUATE.test(text))?.text ?? "";
@@ -57,17 +58,23 @@ export function sjasmplusLabels(lines: Line[]): Reading {
       name,
       value,
       ":C000 name",
-      page ? { bank: Number(page), ...(!whole && { inBank: true }) } : undefined,
+      page && !whole ? { bank: Number(page), inBank: true } : undefined,
     ),
   );
   return { format: "sjasmplus-labels", results };
 }
 
-/** CSPECTMAP writes the address, the place in all pages, and a type: 0 and 3 are labels. The page size is not given. */
+/** CSPECTMAP writes the address, the place in all pages, and a type: 0 is a label, and 3 a label in no page. */
 export function cspectMap(lines: Line[]): Reading {
   const results = lines.map((line) => {
-    const [, value = "", type, name] = /^([0-9a-f]{8})\s+[0-9a-f]{8}\s+0(\d)\s+(\S+)$/i.exec(line.text) ?? [];
-    const facts = type === "0" || type === "3" ? undefined : ({ constant: true } as const);
+    const [, value = "", place = "", type, name] =
+      /^([0-9a-f]{8})\s+([0-9a-f]{8})\s+0(\d)\s+(\S+)$/i.exec(line.text) ?? [];
+    // The page size is not given, but the smallest names the same byte.
+    const paged = {
+      bank: Math.floor(Number.parseInt(place, 16) / SMALLEST_PAGE_BYTES),
+      bankBytes: SMALLEST_PAGE_BYTES,
+    };
+    const facts = type === "0" ? paged : type === "3" ? undefined : ({ constant: true } as const);
     return checked(line, name, parseHex(value), "0000C000 0000C000 00 name", facts);
   });
   return { format: "sjasmplus-cspect", results };

@@ -7,6 +7,8 @@ const CONSTANT = { constant: true } as const;
 const Z88DK_KIND = /^(addr|const|comput\w*),\s*(?:local|public|extern|global)\b/;
 /** The source lines and types of a debug build. */
 const Z88DK_BOOKKEEPING = /^__(?:C_LINE|ASM_LINE|CDBINFO)_/;
+/** Its banked calls double the number for a mapper with 8 KB banks. */
+const Z88DK_BANKS = { bankBytes: 0x4000 };
 
 /** `main = $4010 ; addr, public, …` */
 export function z88dkMap(lines: Line[]): Reading | undefined {
@@ -26,7 +28,7 @@ export function z88dkMap(lines: Line[]): Reading | undefined {
           problem: "this is an offset from before linking, not an address. Load the .map file",
         });
       }
-      return withLinkerBank(checked(line, name, value, "name = $C000"));
+      return withLinkerBank(checked(line, name, value, "name = $C000"), Z88DK_BANKS);
     });
   return { format: "z88dk", results };
 }
@@ -37,11 +39,15 @@ export function wlaLink(lines: Line[], text: string): Reading | undefined {
     section(lines, new RegExp(`^\\[${name}\\]$`, "i"), /^\[/);
   const hasSections = lines.some((line) => /^\[(?:labels|definitions|information)\]$/i.test(line.text));
   if (!hasSections && !/created with wlalink/i.test(text)) return undefined;
+  const size = wlaBankSize(lines);
   const labels = (hasSections ? [...(part("labels") ?? []), ...(part("symbols") ?? [])] : lines).map(
     (line) => {
       const [, bank = "", value = "", name] =
         /^([0-9a-f]{2,4}):([0-9a-f]{4})\s+(\S+)$/i.exec(line.text) ?? [];
-      return checked(line, name, parseHex(value), "00:C000 name", { bank: Number.parseInt(bank, 16) });
+      return checked(line, name, parseHex(value), "00:C000 name", {
+        bank: Number.parseInt(bank, 16),
+        ...size,
+      });
     },
   );
   const definitions = (part("definitions") ?? []).map((line) => {
@@ -49,6 +55,38 @@ export function wlaLink(lines: Line[], text: string): Reading | undefined {
     return checked(line, name, parseHex(value), "0000C000 name", CONSTANT);
   });
   return { format: "wla-dx", results: [...labels, ...definitions] };
+}
+
+/** Sections and source lines are listed with their place in the file, then their bank and their offset in it. */
+function wlaBankSize(lines: Line[]): { bankBytes: number } | undefined {
+  for (const { text } of lines) {
+    const [, ...fields] = /^([0-9a-f]{8}) ([0-9a-f]{2,4}):([0-9a-f]{4}) /i.exec(text) ?? [];
+    const [place = 0, bank = 0, offset = 0] = fields.map((digits) => Number.parseInt(digits, 16));
+    const bankBytes = (place - offset) / bank;
+    if (bank > 0 && bankBytes > 0 && Number.isInteger(Math.log2(bankBytes))) return { bankBytes };
+  }
+  return undefined;
+}
+
+/** Records of eight fields, of which the last four are a page, a decimal value, a type and its data. */
+export function sjasmplusSld(lines: Line[], text: string): Reading | undefined {
+  if (!lines[0]?.text.startsWith("|SLD.data.version|")) return undefined;
+  const bankBytes = Number(/\|Z\|pages\.size:(\d+)/.exec(text)?.[1]);
+  const records = lines.map((line) => {
+    const [page = "", value = "", type, data = ""] = line.text.split("|").slice(4);
+    return { line, bank: Number(page), value: Number.parseInt(value, 10) >>> 0, type, data };
+  });
+  // Older versions have only F for labels and D for equates. L replaces both.
+  const types = records.some(({ type }) => type === "L") ? ["L"] : ["F", "D"];
+  const results = records.flatMap(({ line, bank, value, type = "", data }): Reading["results"] => {
+    const parts = data.split(",");
+    if (!types.includes(type) || parts.some((part) => /^\+(?:module|endmod|macro)$/.test(part))) return [];
+    const isConstant = type === "D" || parts.includes("+equ") || parts.includes("+struct_def");
+    const facts = bank >= 0 && bankBytes > 0 ? { bank, bankBytes } : undefined;
+    const name = parts.slice(0, 3).filter(Boolean).join(".");
+    return [checked(line, name, value, "a.asm|1||0|2|32768|L|,name,", isConstant ? CONSTANT : facts)];
+  });
+  return { format: "sjasmplus-sld", results };
 }
 
 /** `A:` marks an address, `E:` and `S:` a constant, and a number the section that the value is an offset in. */

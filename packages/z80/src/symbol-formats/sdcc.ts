@@ -13,7 +13,7 @@ export function noIce(lines: Line[]): Reading {
       const [, name = "", value = ""] = /^DEF\s+(?!equ\s|=)(\S+)\s+(\S+)$/i.exec(line.text) ?? [];
       return BOOKKEEPING.test(name) ? [] : [checked(line, name, parseHex(value), "DEF name 0xC000")];
     });
-  return { format: "sdcc-noi", results: results.map(withLinkerBank) };
+  return { format: "sdcc-noi", results: results.map((result) => withLinkerBank(result)) };
 }
 
 export function linkerMap(lines: Line[]): Reading | undefined {
@@ -28,7 +28,7 @@ export function linkerMap(lines: Line[]): Reading | undefined {
       const [value = "", name = ""] = line.text.split(/\s+/);
       return BOOKKEEPING.test(name) ? [] : [checked(line, name, parseHex(value), "0000C000 name")];
     });
-  return { format: "sdcc-map", results: results.map(withLinkerBank) };
+  return { format: "sdcc-map", results: results.map((result) => withLinkerBank(result)) };
 }
 
 /** The assembler writes this file before linking, so only its absolute values are addresses. Stars mark imports. */
@@ -55,7 +55,7 @@ export function moduleSymbols(lines: Line[]): Reading | undefined {
       }
       return [checked(line, name, parseHex(value), "0 name 00C000 GR")];
     });
-  return { format: "sdcc-sym", results: results.map(withLinkerBank) };
+  return { format: "sdcc-sym", results: results.map((result) => withLinkerBank(result)) };
 }
 
 /** A narrow listing has three symbols to a line. */
