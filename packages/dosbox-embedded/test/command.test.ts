@@ -89,6 +89,38 @@ test("malformed packets are refused and change nothing", async () => {
   gdb.close();
 });
 
+test("a stop names its points, a condition that failed, the watched byte and the moment", async () => {
+  const gdb = await RspClient.connect(connect((await start()).gdbPort, "127.0.0.1"));
+  const entry = (await gdb.readRegisters()).readUInt32LE(32);
+  const digits = (text: string): string => Buffer.from(text).toString("hex");
+  const point = (id: number, kind: string, address: number, condition = ""): string =>
+    `${id}=${kind},${address.toString(16)},1,${digits(condition)}`;
+  const fieldsAfter = async (packet: string) => Object.fromEntries((await gdb.resume(packet)).fields);
+  // MOV WORD [200h],1234h; INC WORD [200h]; NOP; INT 21h
+  await gdb.writeMemory(entry, Buffer.from("c70600023412ff06000290cd21", "hex"));
+  const variable = entry + 0x100;
+  const points = [
+    point(1, "write", variable + 1, `value == 0x12 && address == ${variable + 1} && ip == 0x106`),
+    point(2, "write", variable, "value == 0x12"),
+    point(3, "execute", entry + 6, "1 / (ip - 0x106)"),
+    point(4, "read", variable, "value == 0x34"),
+    point(5, "interrupt", 0x21),
+  ];
+  expect(await gdb.request(`QRetro.points:${points.join(";")}`)).toBe("OK");
+
+  const written = await fieldsAfter("c");
+  expect(written).toMatchObject({
+    "retro-points": "1,3",
+    "retro-value": "12",
+    "retro-failed": `3,${digits("The expression divides by zero.")}`,
+  });
+  const read = await fieldsAfter("c");
+  expect(read).toMatchObject({ "retro-points": "4", "retro-value": "34" });
+  expect(Number(`0x${read["retro-moment"]}`)).toBeGreaterThan(Number(`0x${written["retro-moment"]}`));
+  expect(await fieldsAfter("s")).toMatchObject({ retro: "step", "retro-points": "5" });
+  gdb.close();
+});
+
 test("a debugger that leaves takes its breakpoints along, and QMP shows the end", async () => {
   const { gdbPort, qmpPort } = await start();
   const qmp = await QmpClient.connect(connect(qmpPort, "127.0.0.1"));

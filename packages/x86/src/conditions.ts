@@ -12,7 +12,14 @@ import { FIELDS, isSegment, type Register, readField, type Segment } from "./reg
 
 /** In a watchpoint, the linear address of the first watched byte that the instruction touched. */
 const ACCESSED = "accessed";
-const VOCABULARY: Vocabulary = { names: new Set([...FIELDS.keys(), ACCESSED]), segmented: true, reals: true };
+/** The same address, and that byte as it was read or written. A program may have symbols of these names. */
+const [ADDRESS, VALUE] = ["address", "value"];
+const RESERVED = new Set([...FIELDS.keys(), ACCESSED]);
+const VOCABULARY: Vocabulary = {
+  names: new Set([...RESERVED, ADDRESS, VALUE]),
+  segmented: true,
+  reals: true,
+};
 
 /** What an expression can see, in a live CPU or in a copy of its state. */
 export interface CpuView {
@@ -30,8 +37,12 @@ export function parseCondition(source: string): Expression {
   return parseExpression(source, VOCABULARY);
 }
 
+/** Whether an expression asks about a watched access. */
 export function usesAccessed(source: string): boolean {
-  return source.toLowerCase().split(/\W/).includes(ACCESSED);
+  return source
+    .toLowerCase()
+    .split(/\W/)
+    .some((word) => [ACCESSED, ADDRESS, VALUE].includes(word));
 }
 
 /** Where a symbol is. `offset` counts from its own segment. */
@@ -42,16 +53,23 @@ export interface SymbolPlace {
 
 /**
  * Checks an expression, and writes numbers for its symbols. A symbol is its offset, as in `ip == main`
- * and `word[ds:table+bx]`, except between brackets that name no segment: there it is linear.
+ * and `word[ds:table+bx]`, except between brackets that name no segment: there it is linear. A symbol
+ * named `value` or `address` hides the access, except outside the brackets of a watchpoint's expression.
  */
-export function replaceSymbols(source: string, find: (name: string) => SymbolPlace | undefined): string {
+export function replaceSymbols(
+  source: string,
+  find: (name: string) => SymbolPlace | undefined,
+  inWatchpoint = false,
+): string {
   let [replaced, copied] = ["", 0];
   parseExpression(source, {
     ...VOCABULARY,
+    names: RESERVED,
     constant(name, start) {
-      const place = find(name);
+      const [place, brackets] = [find(name), bracketsRound(source, start)];
+      if (VOCABULARY.names.has(name.toLowerCase()) && (!place || (inWatchpoint && !brackets))) return 0;
       if (!place) return undefined;
-      const value = isInLinearBrackets(source, start) ? place.linear : place.offset;
+      const value = brackets === "linear" ? place.linear : place.offset;
       replaced += `${source.slice(copied, start)}0x${value.toString(16)}`;
       copied = start + name.length;
       return value;
@@ -63,30 +81,33 @@ export function replaceSymbols(source: string, find: (name: string) => SymbolPla
   return replaced;
 }
 
-function isInLinearBrackets(source: string, at: number): boolean {
+function bracketsRound(source: string, at: number): "linear" | "segmented" | undefined {
   const open: { start: number; segmented: boolean }[] = [];
   for (const { 0: token, index } of source.matchAll(/'.'|:\s*\[|[:[\]]/g)) {
     const innermost = open.at(-1);
     if (token.endsWith("[")) open.push({ start: index, segmented: token !== "[" });
     else if (token === ":" && innermost) innermost.segmented = true;
     else if (token === "]" && open.pop() && innermost && innermost.start < at && at < index)
-      return !innermost.segmented;
+      return innermost.segmented ? "segmented" : "linear";
   }
-  return false;
+  return undefined;
 }
 
-export function compileCondition(expression: Expression, cpu: CpuView, accessed?: Evaluator): Evaluator {
+export function compileCondition(
+  expression: Expression,
+  cpu: CpuView,
+  accessed?: Evaluator,
+  value?: Evaluator,
+): Evaluator {
   const widths = widthEvaluators(cpu);
   const name = (text: string): Evaluator => {
     const width = widths.get(text);
     if (width) return width;
-    if (text === ACCESSED) {
-      if (accessed) return accessed;
-      throw badArgument(`Only a watchpoint knows "${ACCESSED}".`);
-    }
     const field = FIELDS.get(text);
-    if (!field) throw new TypeError(`${text} is not an x86 register.`);
-    return () => readField(cpu.register(field.register), field);
+    if (field) return () => readField(cpu.register(field.register), field);
+    const ofAccess = text === VALUE ? value : accessed;
+    if (!ofAccess) throw badArgument(`Only a watchpoint knows "${text}".`);
+    return ofAccess;
   };
   const baseOf = (segment: string | Evaluator): Evaluator => {
     if (typeof segment === "string" && isSegment(segment)) return () => cpu.segmentBase(segment);

@@ -12,6 +12,7 @@ export {
   type CodeView,
   classify,
   INT,
+  interruptAt,
   type Opcode,
   OVERLAY_DATA_LENGTH,
   OVERLAY_INTERRUPT,

@@ -1,3 +1,5 @@
+import { FLAGS } from "./registers.js";
+
 /** Memory by linear address. Undefined where there is none. */
 export interface CodeView {
   peek(address: number): number | undefined;
@@ -24,6 +26,7 @@ export interface Opcode {
 }
 
 export const INT = 0xcd;
+const [INT3, INTO] = [0xcc, 0xce];
 /** Microsoft's and Borland's overlay managers are both called by this interrupt, with three bytes of data behind it. */
 export const OVERLAY_INTERRUPT = 0x3f;
 export const OVERLAY_DATA_LENGTH = 3;
@@ -62,8 +65,8 @@ export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): O
         kind: "interrupt",
         end: end + 1 + (code.peek(end) === OVERLAY_INTERRUPT ? OVERLAY_DATA_LENGTH : 0),
       };
-    case 0xcc: // INT3
-    case 0xce: // INTO
+    case INT3:
+    case INTO:
     case 0xf1: // ICEBP
       return { kind: "interrupt", end };
     case 0xc2: // RET n
@@ -81,6 +84,16 @@ export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): O
       if (repeated && isString(opcode)) return { kind: "repeat", end };
       return { kind: loadsStack(code, opcode, end) ? "load-stack" : "other", end };
   }
+}
+
+/** The interrupt that the instruction at `address` asks for, if it does with these flags. */
+export function interruptAt(code: CodeView, address: number, flags: number): number | undefined {
+  let at = address;
+  while (PREFIXES.has(code.peek(at) ?? 0) && at - address < MAX_PREFIXES) at++;
+  const opcode = code.peek(at);
+  if (opcode === INT) return code.peek(at + 1);
+  if (opcode === INTO) return flags & FLAGS.of ? 4 : undefined;
+  return opcode === INT3 ? 3 : undefined;
 }
 
 function classifyIndirect(code: CodeView, at: number, wide: boolean): Opcode {

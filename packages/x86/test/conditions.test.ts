@@ -1,5 +1,11 @@
 import { expect, it } from "vitest";
-import { type CpuView, compileCondition, parseCondition, type Registers } from "../src/index.js";
+import {
+  type CpuView,
+  compileCondition,
+  parseCondition,
+  type Registers,
+  replaceSymbols,
+} from "../src/index.js";
 
 const REGISTERS: Partial<Registers> = {
   eax: 0x8001_4c02,
@@ -57,6 +63,26 @@ it("looks at the CPU afresh each time", () => {
   let calls = 0;
   const condition = compileCondition(parseCondition("cx"), { ...cpu(16), register: () => ++calls });
   expect([condition(), condition()]).toEqual([1, 2]);
+});
+
+it("knows the access in a watchpoint, and nowhere else", () => {
+  const condition = parseCondition("Address + accessed + value");
+  expect(
+    compileCondition(
+      condition,
+      cpu(16),
+      () => 0x100,
+      () => 7,
+    )(),
+  ).toBe(0x207);
+  expect(() => compileCondition(condition, cpu(16))).toThrow('Only a watchpoint knows "address"');
+});
+
+it("keeps a program's own symbol named value within reach", () => {
+  const find = (name: string) => (name === "value" ? { linear: 0x1234, offset: 0x34 } : undefined);
+  const source = "value == byte[value] && address";
+  expect(replaceSymbols(source, find)).toBe("0x34 == byte[0x1234] && address");
+  expect(replaceSymbols(source, find, true)).toBe("value == byte[0x1234] && address");
 });
 
 it("does not guess a segment", () => {

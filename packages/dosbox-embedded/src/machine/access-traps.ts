@@ -32,19 +32,23 @@ export class AccessTraps {
   #handler = 0;
   readonly #traps: Record<Access, Map<number, Trap>> = { read: new Map(), write: new Map() };
 
-  constructor(dosbox: Dosbox, onAccess: (access: Access, address: number, size: number) => void) {
+  constructor(
+    dosbox: Dosbox,
+    onAccess: (access: Access, address: number, size: number, value: number) => void,
+  ) {
     const heap = dosbox.heap;
     this.#heap = heap;
     const methods = METHODS.map(([access, size, name]) => {
       const perform = dosbox.function(name);
       const method = (_self: number, address: number, value = 0): number => {
-        onAccess(access, address >>> 0, size);
+        if (access === "write") onAccess(access, address >>> 0, size, value);
         const trap = this.#traps[access].get(address >>> 12);
         if (trap) this.#lift(trap);
         const result = perform(address, value);
         // The debugger may have run meanwhile, inside a page fault, and changed the traps.
         const current = this.#traps[access].get(address >>> 12);
         if (current) this.#arm(current);
+        if (access === "read") onAccess(access, address >>> 0, size, result);
         return result;
       };
       return access === "read" ? dosbox.pointerTo(2, 1, method) : dosbox.pointerTo(3, 0, method);

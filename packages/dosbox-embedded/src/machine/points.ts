@@ -1,4 +1,4 @@
-import { type Evaluator, RetroError } from "@retro/core";
+import { type Evaluator, messageOf, RetroError } from "@retro/core";
 import { compileCondition, parseCondition, usesAccessed } from "@retro/x86";
 import type { Dosbox } from "../emulator/dosbox.js";
 import { FILTER_SIZE } from "../emulator/patch.js";
@@ -12,6 +12,8 @@ const MAX_POINTS = 4096;
 const MAX_WATCH_LENGTH = 0x1_0000;
 
 export interface PointRequest {
+  /** The debugger's name for it, which comes back with a stop. */
+  id?: number | undefined;
   kind: (typeof POINT_KINDS)[number];
   /** Linear, or the number of an interrupt. */
   address: number;
@@ -24,11 +26,13 @@ export interface PointRequest {
 export interface Point extends PointRequest {
   /** A condition that cannot be evaluated holds, so that the debugger gets to report why. */
   holds(): boolean;
+  /** Why the condition could not be evaluated, the last time that it was tested. */
+  failure: string | undefined;
   addRow: (() => void) | undefined;
   /** Its condition depends on which byte was accessed. */
   picksAccess: boolean;
-  /** What its expressions see as `accessed`. */
-  touched: { address: number };
+  /** What its expressions see as `address` and `value`. */
+  touched: { address: number; value: number };
 }
 
 /** The armed breakpoints and watchpoints, and the filter that lets the core run past all other code. */
@@ -44,15 +48,15 @@ export class Points {
     private readonly dosbox: Dosbox,
     private readonly cpu: Cpu,
     private readonly traces: Traces,
-    onWatched: (point: Point, access: Access, address: number) => void,
+    onWatched: (point: Point, access: Access, address: number, value: number) => void,
   ) {
     dosbox.reservations.reserve("filter", FILTER_SIZE, (filter) => {
       this.#filter = dosbox.globals.filter.value = filter;
     });
-    this.#traps = new AccessTraps(dosbox, (access, address, size) => {
+    this.#traps = new AccessTraps(dosbox, (access, address, size, value) => {
       for (const point of this.#watches) {
         const overlaps = address < point.address + point.length && point.address < address + size;
-        if (overlaps && watches(point, access)) onWatched(point, access, address);
+        if (overlaps && watches(point, access)) onWatched(point, access, address, value);
       }
     });
   }
@@ -70,32 +74,11 @@ export class Points {
         `The limits are ${MAX_POINTS} points of ${MAX_WATCH_LENGTH} bytes.`,
       );
     }
-    const compiled = requests.map((request) => {
-      const touched = { address: request.address };
-      const accessed = (): number => touched.address;
-      return {
-        request,
-        touched,
-        holds: this.#compileCondition(request.condition, accessed),
-        columns: request.log?.expressions.map((source) => this.#compile(source, accessed, Number.NaN)) ?? [],
-      };
-    });
+    const points = requests.map((request) => this.#compile(request));
     this.traces.requireShapes(
       requests.flatMap(({ log }) => (log ? [[log.trace, log.expressions.length] as const] : [])),
     );
-    this.#install(
-      compiled.map(({ request, touched, holds, columns }) => {
-        const { kind, log } = request;
-        const isWatch = kind !== "execute" && kind !== "interrupt";
-        return {
-          ...request,
-          touched,
-          holds,
-          picksAccess: request.condition ? usesAccessed(request.condition) : false,
-          addRow: log && (() => this.traces.add(log.trace, columns, isWatch)),
-        };
-      }),
-    );
+    this.#install(points);
   }
 
   /** Points are kept in the heap, but must be no part of its copies. */
@@ -134,22 +117,47 @@ export class Points {
     }
   }
 
-  #compileCondition(condition: string | undefined, accessed: Evaluator): () => boolean {
-    if (!condition) return () => true;
-    const evaluate = this.#compile(condition, accessed, 1);
-    return () => evaluate() !== 0;
-  }
-
-  #compile(source: string, accessed: Evaluator, onFailure: number): Evaluator {
-    const evaluate = compileCondition(parseCondition(source), this.cpu, accessed);
-    return () => {
-      try {
-        return evaluate();
-      } catch {
-        return onFailure;
-      }
+  #compile(request: PointRequest): Point {
+    const { kind, condition, log } = request;
+    const touched = { address: request.address, value: 0 };
+    const compile = (source: string): Evaluator =>
+      compileCondition(
+        parseCondition(source),
+        this.cpu,
+        () => touched.address,
+        () => touched.value,
+      );
+    const test = condition ? compile(condition) : () => 1;
+    const columns = log?.expressions.map(compile).map(orNaN) ?? [];
+    const isWatch = kind !== "execute" && kind !== "interrupt";
+    const point: Point = {
+      ...request,
+      touched,
+      failure: undefined,
+      holds() {
+        point.failure = undefined;
+        try {
+          return test() !== 0;
+        } catch (error) {
+          point.failure = messageOf(error);
+          return true;
+        }
+      },
+      picksAccess: usesAccessed(condition ?? ""),
+      addRow: log && (() => this.traces.add(log.trace, columns, isWatch)),
     };
+    return point;
   }
+}
+
+function orNaN(evaluate: Evaluator): Evaluator {
+  return () => {
+    try {
+      return evaluate();
+    } catch {
+      return Number.NaN;
+    }
+  };
 }
 
 /** Whether the point stops the CPU now. */

@@ -1,5 +1,5 @@
 import { RetroError } from "@retro/core";
-import { classify, FLAGS } from "@retro/x86";
+import { classify, FLAGS, interruptAt } from "@retro/x86";
 import { ADDRESS, EXCEPTION, SOFTWARE_INTERRUPT } from "../emulator/build.js";
 import type { Access } from "./access-traps.js";
 import type { Coverage } from "./coverage.js";
@@ -15,7 +15,7 @@ const TRAP_FLAG_INTERRUPT = 1;
 const FAULTS = [0, 6];
 const ROM_SEGMENT = 0xf000;
 
-export type Stop =
+type Cause =
   /** `diverged`: a replay did not come out as it was recorded. */
   | { reason: "pause" | "breakpoint" | "diverged" }
   | { reason: "entry" | "step"; unsure?: boolean | undefined }
@@ -24,6 +24,11 @@ export type Stop =
   | { reason: "back"; steps: number; limit: string | undefined }
   | { reason: "exit"; code: number }
   | { reason: "crash" };
+
+/** `points` are those that hold here. Resuming passes over them, so they count whatever else has stopped the CPU. */
+export type Stop = Cause & { points?: readonly Point[] };
+
+const MEETS_POINTS: readonly Stop["reason"][] = ["breakpoint", "watchpoint", "interrupt", "step"];
 
 export function isHardwareInterrupt(number: number, type: number): boolean {
   return type === 0 && number !== TRAP_FLAG_INTERRUPT;
@@ -74,8 +79,8 @@ export class RunControl {
     this.#timeline = timeline;
     this.#coverage = coverage;
     this.#watched = new WatchHits(cpu);
-    this.points = new Points(dosbox, cpu, traces, (point, access, address) =>
-      this.#onWatched(point, access, address),
+    this.points = new Points(dosbox, cpu, traces, (point, access, address, value) =>
+      this.#onWatched(point, access, address, value),
     );
     dosbox.onProbe(() => this.#beforeInstruction());
     dosbox.intercept("CPU_Core_Normal_Run", (run) => () => {
@@ -178,7 +183,7 @@ export class RunControl {
     this.#calledOff = undefined;
     const stop = this.#reasonToStop(pc);
     if (stop) {
-      this.halt(stop);
+      this.halt(this.#withPointsAt(pc, stop, pc === begun));
       pc = this.#cpu.pc();
       this.#repeating = undefined;
     }
@@ -187,6 +192,17 @@ export class RunControl {
     if (this.#motion || points) this.#follow(pc, points !== undefined);
     if (this.#coverage.recording) this.#coverage.aboutToRun(pc);
     this.updateTracing();
+  }
+
+  /** `begun`: the instruction's breakpoints have had their turn. */
+  #withPointsAt(pc: number, stop: Stop, begun: boolean): Stop {
+    if (!MEETS_POINTS.includes(stop.reason)) return stop;
+    const interrupt = interruptAt(this.#memory, pc, this.#cpu.register("eflags"));
+    const here = [
+      ...((!begun && this.points.at(pc)) || []),
+      ...(interrupt === undefined ? [] : this.points.onInterrupt(interrupt)),
+    ];
+    return { ...stop, points: [...new Set([...(stop.points ?? []), ...here.filter(stops)])] };
   }
 
   #follow(pc: number, hasPoints: boolean): void {
@@ -234,7 +250,8 @@ export class RunControl {
     const points = this.points.onInterrupt(number);
     const isInstruction = (type & SOFTWARE_INTERRUPT) !== 0;
     if (type & EXCEPTION) [this.#coverage.calling, this.#faulted] = [false, true];
-    if (isInstruction && !this.#leaving && points.some(stops)) this.#callOff({ reason: "interrupt", number });
+    if (isInstruction && !this.#leaving && points.some(stops))
+      this.#callOff({ reason: "interrupt", number, points: points.filter(stops) });
     else if (this.#isUnhandledFault(number, type) && !points.some(stops))
       this.#callOff({ reason: "interrupt", number, unhandled: true });
     else {
@@ -244,7 +261,7 @@ export class RunControl {
       take();
       if (isInstruction) return;
       for (const point of points) logHit(point);
-      if (points.some(stops)) this.stopSoon({ reason: "interrupt", number });
+      if (points.some(stops)) this.stopSoon({ reason: "interrupt", number, points: points.filter(stops) });
     }
   }
 
@@ -266,10 +283,10 @@ export class RunControl {
     );
   }
 
-  #onWatched(point: Point, access: Access, address: number): void {
+  #onWatched(point: Point, access: Access, address: number, value: number): void {
     const unseen = this.#stop || this.#memory.inspecting || this.#timeline.replaying;
     if (unseen) return;
-    this.#watched.add(point, access, address);
+    this.#watched.add(point, access, address, value);
     this.updateTracing();
   }
 

@@ -9,7 +9,7 @@ import {
 } from "@retro/x86";
 import type { Machine } from "../machine/machine.js";
 import { POINT_KINDS, type PointRequest } from "../machine/points.js";
-import { encodeCpu } from "./stop-reply.js";
+import { encodeCpu, toHex } from "./stop-reply.js";
 
 export const PACKET_SIZE = 0x2_1000;
 export const FEATURES = `PacketSize=${PACKET_SIZE.toString(16)};QStartNoAckMode+;swbreak+;ReverseStep+;qXfer:features:read+;retro-dosbox=1`;
@@ -21,7 +21,6 @@ const NO_MEMORY = "E0e";
 export type PacketHandler = [pattern: RegExp, answer: (...fields: string[]) => string | undefined];
 
 export const fromHex = (digits = ""): number => Number.parseInt(digits, 16);
-const toHex = (text: string): string => Buffer.from(text).toString("hex");
 
 /** The packets that look at or change the machine without running it. */
 export function inspectionPackets({ cpu, memory, control, timeline }: Machine): PacketHandler[] {
@@ -115,16 +114,19 @@ export function inspectionPackets({ cpu, memory, control, timeline }: Machine): 
 const textOf = (digits: string): string => Buffer.from(digits, "hex").toString();
 
 function parsePoint(text: string): PointRequest {
-  const [, name, address, length, condition = "", trace, expressions = ""] =
-    /^(\w+),([0-9a-f]{1,8}),([0-9a-f]+),([0-9a-f]*)(?:,([0-9a-f]{1,8}),([0-9a-f,]+))?$/.exec(text) ?? [];
+  const [, id, name, address, length, condition = "", trace, expressions = ""] =
+    /^(?:([0-9a-f]{1,8})=)?(\w+),([0-9a-f]{1,8}),([0-9a-f]+),([0-9a-f]*)(?:,([0-9a-f]{1,8}),([0-9a-f,]+))?$/.exec(
+      text,
+    ) ?? [];
   const kind = POINT_KINDS.find((candidate) => candidate === name);
   if (!kind)
     throw new RetroError(
       "bad-packet",
       "caller",
-      "A point is kind,address,length,condition[,trace,expression...].",
+      "A point is [id=]kind,address,length,condition[,trace,expression...].",
     );
   return {
+    id: id ? fromHex(id) : undefined,
     kind,
     address: fromHex(address),
     length: fromHex(length),

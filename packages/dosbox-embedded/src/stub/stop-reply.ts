@@ -1,11 +1,15 @@
 import { encodeRegisters, SEGMENTS } from "@retro/x86";
+import { BETWEEN_INSTRUCTIONS } from "../history/timeline.js";
 import type { Cpu } from "../machine/cpu.js";
 import type { Machine } from "../machine/machine.js";
+import type { Point } from "../machine/points.js";
 import type { Stop } from "../machine/run-control.js";
 
 const WATCH_FIELDS = { write: "watch", read: "rwatch" } as const;
 
 const CODE_IN_REPLY = 64;
+
+export const toHex = (text: string): string => Buffer.from(text).toString("hex");
 
 /** The registers with EIP as an offset, six segment bases, and a byte each for selectors in use, code size and stack size. */
 export function encodeCpu(cpu: Cpu): string {
@@ -15,10 +19,26 @@ export function encodeCpu(cpu: Cpu): string {
 }
 
 /** GDB skips the `retro` fields, which it does not know. They save our own client two round trips a step. */
-export function stopReply(stop: Stop, { cpu, memory }: Machine): string {
+export function stopReply(stop: Stop, { cpu, memory, timeline }: Machine): string {
   const reason = encodeReason(stop);
   if (!reason.startsWith("T")) return reason;
-  return `${reason}retro-cpu:${encodeCpu(cpu)};retro-code:${memory.read(cpu.pc(), CODE_IN_REPLY).toString("hex")};`;
+  const moment = (timeline.moment / BETWEEN_INSTRUCTIONS).toString(16);
+  const code = memory.read(cpu.pc(), CODE_IN_REPLY).toString("hex");
+  return `${reason}${encodePoints(stop.points ?? [])}retro-moment:${moment};retro-cpu:${encodeCpu(cpu)};retro-code:${code};`;
+}
+
+function encodePoints(points: readonly Point[]): string {
+  const named = points.flatMap(({ id, failure }) =>
+    id === undefined ? [] : [{ id: id.toString(16), failure }],
+  );
+  const failed = named.flatMap(({ id, failure }) => (failure ? [id, toHex(failure)] : []));
+  const field = (name: string, values: string[]): string => (values.length > 0 ? `${name}:${values};` : "");
+  return (
+    field(
+      "retro-points",
+      named.map(({ id }) => id),
+    ) + field("retro-failed", failed)
+  );
 }
 
 function encodeReason(stop: Stop): string {
@@ -36,14 +56,12 @@ function encodeReason(stop: Stop): string {
     case "interrupt":
       return `T05retro:interrupt;retro-number:${stop.number.toString(16)};${stop.unhandled ? "retro-unhandled:1;" : ""}`;
     case "watchpoint": {
-      const field = stop.point.kind === "access" ? "awatch" : WATCH_FIELDS[stop.access];
+      const field = stop.points[0]?.kind === "access" ? "awatch" : WATCH_FIELDS[stop.access];
       const by = `${stop.cs.toString(16)},${stop.eip.toString(16)}`;
-      return `T05retro:watchpoint;${field}:${stop.address.toString(16)};retro-by:${by};`;
+      return `T05retro:watchpoint;${field}:${stop.address.toString(16)};retro-by:${by};retro-value:${stop.value.toString(16)};`;
     }
     case "back": {
-      const limit = stop.limit
-        ? `replaylog:begin;retro-limit:${Buffer.from(stop.limit).toString("hex")};`
-        : "";
+      const limit = stop.limit ? `replaylog:begin;retro-limit:${toHex(stop.limit)};` : "";
       return `T05retro:back;retro-steps:${stop.steps.toString(16)};${limit}`;
     }
     default:
