@@ -9,17 +9,13 @@ export interface Calls {
   loadSymbols: string;
 }
 
-/** For a server definition's `advice`. `lacking` is a sentence on where to get an ability that a target has not. */
-export function adviceOf(calls: Calls, lacking = ""): Record<Hint, string> {
+/** For a server definition's `advice`. Where to get an ability that a target lacks is for the server to say. */
+export function adviceOf(calls: Calls): Record<Exclude<Hint, `no-${string}`>, string> {
   return {
     pause: `Call ${calls.pause} first.`,
-    "start-again": `Call ${calls.start} to start again.`,
+    "start-again": `Call ${calls.start} to run it again.`,
     "list-breakpoints": `Call ${calls.listBreakpoints} for the ids.`,
-    "set-log": `Call ${calls.setBreakpoint} and give log.`,
+    "set-log": `Call ${calls.setBreakpoint} with log.`,
     "load-symbols": `Call ${calls.loadSymbols} to add some.`,
-    "no-log": lacking,
-    "no-counts": lacking,
-    "no-history": lacking,
-    "no-states": lacking,
   };
 }

@@ -1,5 +1,5 @@
-import type { HostFile, NamedState } from "@retro/core";
-import type { Model, SavedState } from "@retro/debugger";
+import { joinNotes, type NamedState } from "@retro/core";
+import type { Debugger, Model, SavedState } from "@retro/debugger";
 import {
   defineTool,
   destination,
@@ -24,11 +24,12 @@ export interface StateChoice {
 }
 
 /** States outlive their machine, so a load may have to start one, and a list needs none. */
-export interface StateKeeper {
+export interface StateKeeper<M extends Model> {
   list(): Promise<NamedState[]>;
-  save(name: string | undefined, file: HostFile | undefined): Promise<object>;
   load(choice: StateChoice, signal: AbortSignal): Promise<object>;
-  /** What `save` and `load` return beside the state's own fields. `load` always has a stop report. */
+  /** More for the result of a save. */
+  afterSave(machine: Debugger<M>): Promise<object & { note?: string | undefined }>;
+  /** What `afterSave` and `load` return beside the state's own fields. `load` always has a stop report. */
   fields: { save: Shape; load: Shape };
 }
 
@@ -53,7 +54,7 @@ const nameOf = (given: { name?: string | undefined; path?: string | undefined })
 
 export function stateTools<M extends Model>(
   host: Host<M>,
-  keeper: StateKeeper,
+  keeper: StateKeeper<M>,
 ): Record<"save" | "load" | "list", Tool> {
   const outputOf = (fields: Shape): Shape => ({ ...state, ...fields });
   return {
@@ -64,9 +65,13 @@ export function stateTools<M extends Model>(
       hints: OVERWRITES,
       input: { ...choice, overwrite },
       output: outputOf(keeper.fields.save),
-      run: async (args) => ({
-        ...(await keeper.save(nameOf(args), await destination(args.path, args.overwrite, host.folder))),
-      }),
+      run: (args) =>
+        host.use(async (machine) => {
+          const file = await destination(args.path, args.overwrite, host.folder);
+          const saved = await machine.states.save(nameOf(args), file);
+          const more = await keeper.afterSave(machine);
+          return { ...saved, ...more, note: joinNotes(saved.note, more.note) };
+        }),
     }),
     load: defineTool({
       ...naming(host, "state_load", "Load a state"),
