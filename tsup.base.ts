@@ -13,3 +13,12 @@ export function buildOptions(...programs: string[]): Options {
     clean: true,
   };
 }
+
+/** The manual's pages that both debugging servers ship. */
+export const DEBUGGING_PAGES = [
+  "debugging",
+  "debugging-expressions",
+  "debugging-symbols",
+  "debugging-finding",
+  "debugging-states",
+];

@@ -1,13 +1,14 @@
 import { copyManual } from "@retro/mcp-kit";
-import { buildOptions } from "../../tsup.base.js";
+import { buildOptions, DEBUGGING_PAGES } from "../../tsup.base.js";
 
 const pages = [
   "dosbox-mcp",
+  "dosbox-screen",
   "dosbox-files",
-  "dosbox-reversing",
+  ...DEBUGGING_PAGES,
+  "dosbox-debugging",
   "dosbox-states",
   "dosbox-example",
-  "dosbox-expressions",
   "dosbox-moving",
   "dosbox-backends",
   "dosbox-tools",

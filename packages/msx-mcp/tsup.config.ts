@@ -1,9 +1,10 @@
 import { copyManual } from "@retro/mcp-kit";
-import { buildOptions } from "../../tsup.base.js";
+import { buildOptions, DEBUGGING_PAGES } from "../../tsup.base.js";
 
 const pages = [
   "msx-mcp",
   "msx-openmsx",
+  ...DEBUGGING_PAGES,
   "msx-debugging",
   "msx-programs",
   "msx-files",

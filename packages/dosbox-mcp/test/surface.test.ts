@@ -28,7 +28,7 @@ test("the tools keep their names, and what a model reads of them stays within 24
 test("the manual can be searched and read, and the prompts filled in", async () => {
   const { results } = await client.call("docs_search", { query: "operator precedence in conditions" });
   const [{ uri }] = results as [{ uri: string }];
-  expect(uri).toBe("dosbox-mcp://docs/dosbox-expressions");
+  expect(uri).toBe("dosbox-mcp://docs/debugging-expressions");
   expect(JSON.stringify(await client.mcp.readResource({ uri }))).toContain("signed16");
   const prompt = await client.mcp.getPrompt({
     name: "start_dosbox_session",

@@ -48,7 +48,7 @@ test("looking around starts nothing and writes nothing", async () => {
 test("the manual can be searched and read under both schemes, and the prompts filled in", async () => {
   const { client } = msx;
   const { results } = await client.call("msx_docs_search", { query: "watchpoint condition value" });
-  expect(JSON.stringify(results)).toContain("msx-mcp://docs/msx-debugging");
+  expect(JSON.stringify(results)).toContain("msx-mcp://docs/debugging-expressions");
   const page = await client.mcp.readResource({ uri: "msx-ai://docs/msx-debugging" });
   expect(JSON.stringify(page)).toContain("step_out");
   const prompt = await client.mcp.getPrompt({ name: "start_msx_session", arguments: { cartridge: "a.rom" } });
