@@ -234,6 +234,28 @@ importers:
         specifier: workspace:^
         version: link:../mcp-kit
 
+  packages/debug-window:
+    dependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../core
+      '@retro/debugger':
+        specifier: workspace:^
+        version: link:../debugger
+      ws:
+        specifier: ^8.23.0
+        version: 8.23.4
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
+    devDependencies:
+      '@retro/test-kit':
+        specifier: workspace:^
+        version: link:../../tools/test-kit
+      '@types/ws':
+        specifier: ^8.18.0
+        version: 8.18.2
+
   packages/debugger:
     dependencies:
       '@retro/core':

@@ -4,6 +4,7 @@ export { Debugger, type FrameReport, type Shelf } from "./debugger.js";
 export type { Hint } from "./errors.js";
 export type { Execution, StepOptions } from "./execution.js";
 export { ACCESS_NAMES, unreadSymbol } from "./expressions.js";
+export * from "./live.js";
 export type { AddressInput, Location, Model, Place } from "./model.js";
 export type { Compiled, Frame, Platform, Site, StackEntry } from "./platform.js";
 export type { StopReport } from "./report.js";

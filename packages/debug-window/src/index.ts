@@ -1,0 +1,2 @@
+export type { ShownMachine } from "./stage.js";
+export { DebugWindow } from "./window.js";
