@@ -8,3 +8,4 @@ export { disassembleTool, registerWriteTool, searchTool, stackTool, symbolsTool 
 export { type RunAction, runTools } from "./running.js";
 export { type StateChoice, type StateKeeper, stateTools } from "./states.js";
 export { traceTool } from "./traces.js";
+export { windowTool } from "./window.js";
