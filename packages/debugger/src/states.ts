@@ -14,7 +14,7 @@ import type { Execution } from "./execution.js";
 import type { Model } from "./model.js";
 import type { Platform } from "./platform.js";
 import type { StopReport } from "./report.js";
-import type { States, Target } from "./target.js";
+import type { LoadedState, States, Target } from "./target.js";
 
 export interface SavedState {
   name?: string | undefined;
@@ -63,22 +63,22 @@ export class SavedStates<M extends Model> {
   }
 
   /** The loaded program's state of that name. */
-  async load(name: string): Promise<StopReport<M>> {
+  async load(name: string): Promise<StopReport<M> & LoadedState> {
     this.#states();
     return this.loadFile((await this.named.find(name, { loaded: await this.platform.program() })).path, name);
   }
 
   /** Breakpoints, their hits and traces stay. */
-  async loadFile(path: string, name = path): Promise<StopReport<M>> {
+  async loadFile(path: string, name = path): Promise<StopReport<M> & LoadedState> {
     const states = this.#states();
-    const { note } = await this.#still(states, () => states.load(path)).catch((cause: unknown) => {
+    const loaded = await this.#still(states, () => states.load(path)).catch((cause: unknown) => {
       if (!(cause instanceof RetroError) || hasCode(cause, "disconnected", "running")) throw cause;
       const { code, fault, message, hint } = cause;
       throw new RetroError(code, fault, `State "${name}" was not loaded. ${message}`, { cause, hint });
     });
     this.breakpoints.keepHits();
     const report = await this.execution.report();
-    return { ...report, note: joinNotes(report.note, note) };
+    return { ...loaded, ...report, note: joinNotes(report.note, loaded.note) };
   }
 
   #still<T>(states: States, work: () => Promise<T>): Promise<T> {

@@ -121,6 +121,16 @@ export interface History {
   stepBack(count: number, options: WaitOptions): Promise<SteppedBack>;
 }
 
+export interface LoadedState {
+  /** Whose state it is. */
+  program?: string | undefined;
+  /** What became of the replaced machine's writes. */
+  changed_files?: string[] | undefined;
+  kept_in?: string | undefined;
+  written_back?: string[] | undefined;
+  note?: string | undefined;
+}
+
 /** Points and traces are no part of a state. */
 export interface States {
   /** Whether both work on a running CPU. Otherwise the debugger holds it still. */
@@ -128,7 +138,7 @@ export interface States {
   /** Gives `store` all that the machine needs to go on, on another day or computer. */
   save(store: (state: FileContent, bytes: number) => Promise<void>): Promise<{ note?: string | undefined }>;
   /** Announces how the loaded machine stands. A foreign or damaged state is refused, and changes nothing. */
-  load(path: string): Promise<{ note?: string | undefined }>;
+  load(path: string): Promise<LoadedState>;
 }
 
 /** An emulator or an agent. An absent member is an absent ability: nobody asks for its name. */

@@ -15,6 +15,7 @@ export { type CopyReport, deleteFile, getFile, listFiles, putFile } from "./agen
 export { EmulatedLine, type LineDevice, UART_8251 } from "./bench/line.js";
 export { parseAddress, parseNumber } from "./debug/address.js";
 export { listMemory } from "./debug/listing.js";
+export type { Msx, MsxReport } from "./debug/model.js";
 export type { SymbolTable } from "./debug/symbols.js";
 export { Desk } from "./desk.js";
 export { type BasicResult, runBasic } from "./guest/basic.js";
@@ -27,8 +28,8 @@ export { CONFIG_MODES, PROFILES, readSettings, type Settings } from "./guest/set
 export { parseSlot, type Slot } from "./guest/slots.js";
 export { pressKey, typeText } from "./guest/typing.js";
 export type { BootOptions, LocalChannel } from "./openmsx/channel.js";
-export type { StopReport } from "./openmsx/report.js";
 export type { LocalSession } from "./openmsx/session.js";
 export { type Diagnosis, diagnose } from "./openmsx/setup/doctor.js";
 export { startEmulator } from "./openmsx/setup/start.js";
+export { DEFAULT_STATE } from "./openmsx/states/states.js";
 export { BREAKPOINT_KINDS, STOP_REASONS } from "./openmsx/vocabulary.js";

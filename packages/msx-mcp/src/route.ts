@@ -1,10 +1,10 @@
 import { type Call, z } from "@retro/mcp-kit";
-import type { AgentSession, Desk, LocalSession, Machine, StopReport } from "@retro/msx-machine";
+import type { AgentSession, Desk, LocalSession, Machine, MsxReport } from "@retro/msx-machine";
 import { aftermath, shownAfter } from "./tools/shared.js";
 
 type Work<T> = (machine: Machine) => Promise<T>;
 type Shape = Record<string, z.ZodType>;
-type Driven<T> = Promise<T & { stop?: StopReport | undefined }>;
+type Driven<T> = Promise<T & { stop?: MsxReport | undefined }>;
 
 /** One channel, for the tools that are the same on each. */
 export interface Route {
@@ -28,10 +28,10 @@ export interface Route {
 export function driveLocal<T>(
   desk: Desk,
   work: (session: LocalSession) => Promise<T>,
-): Promise<T & { stop: StopReport | undefined }> {
+): Promise<T & { stop: MsxReport | undefined }> {
   return desk.local.use(async (session) => ({
     ...(await work(session)),
-    stop: await session.execution.stopIfAny(),
+    stop: await session.stopIfAny(),
   }));
 }
 

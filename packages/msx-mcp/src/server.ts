@@ -1,6 +1,7 @@
 import type { ServerDefinition } from "@retro/mcp-kit";
 import { Desk } from "@retro/msx-machine";
 import manifest from "../package.json" with { type: "json" };
+import { ADVICE } from "./advice.js";
 import { checksOf } from "./checks.js";
 import { firmwareCommand } from "./firmware.js";
 import { prompts } from "./prompts.js";
@@ -52,6 +53,7 @@ export function msxServer(): ServerDefinition {
       ...benchTools(desk),
     ],
     prompts,
+    advice: ADVICE,
     manual: {
       folder: new URL("manual", import.meta.url),
       searchTool: "msx_docs_search",

@@ -1,6 +1,9 @@
 # Runs that end by themselves: frames and running to an address. Steps are in steps.tcl.
 
+# What `progress` counts: steps, frames or nothing.
+variable counting ""
 variable progress 0
+variable until_points {}
 variable motion_points {}
 variable stepping ""
 variable last_frame_stop {-1 -1}
@@ -19,26 +22,47 @@ proc watch_for {names} {
 	set motion_points $names
 }
 
-proc begin_motion {fast} {
-	variable progress 0
+proc begin_motion {unit fast} {
 	resume
+	variable counting $unit
+	variable progress 0
 	if {$fast} { hurry motion }
 }
 
-proc run_on {} {
-	begin_motion 0
+proc run_on {args} {
+	resume
+	set_until {*}$args
 }
 
-proc run_to {address condition} {
-	set here [namespace current]
-	begin_motion 0
-	watch_for [list [debug set_bp $address {} [list ${here}::arrived $condition]] \
-		[debug set_bp [expr {($address - 1) & 0xFFFF}] {} ${here}::check_halt]]
+# The user's goal lasts until the next stop that is reported, and so outlasts errands.
+proc set_until {{address ""} {condition 1}} {
+	variable until_points
+	disarm $until_points
+	set until_points {}
+	if {$address eq ""} return
+	set until_points [break_at $address [list [namespace current]::arrived until $condition]]
+	suspect_halt
 }
 
-proc arrived {condition} {
+proc arrived {reason condition} {
 	variable dozing
-	if {[pc] != $dozing && [expr $condition]} { halt_for until }
+	if {$reason eq "errand" && [debug breaked]} return
+	if {[pc] != $dozing && [expr $condition]} { halt_for $reason }
+}
+
+# An errand is a run for booting or loading. Any other reason to stop outranks its own, which nobody is told of.
+proc run_errand {address condition} {
+	resume
+	watch_for [break_at $address [list [namespace current]::arrived errand $condition]]
+}
+
+proc leave_errand {} {
+	if {[stop_field reason] eq "errand"} resume
+}
+
+proc show_errand {reason} {
+	if {[stop_field reason] eq "errand"} { relabel $reason }
+	report
 }
 
 # A stop comes up to an instruction late. Counting from when it was due keeps that from adding up.
@@ -49,7 +73,7 @@ proc frame_origin {} {
 }
 
 proc run_frames {count fast} {
-	begin_motion $fast
+	begin_motion frames $fast
 	count_frames frames $count frame_passed [frame_origin]
 }
 

@@ -1,26 +1,34 @@
 # The user's breakpoints and watchpoints.
 
-# id -> {type first last condition hits}
+# id -> {type first last condition}
 variable points {}
 # id -> what openMSX calls the things that were set for it
 variable armed {}
 
-proc add_point {id type first last condition} {
+# Each of `args` is a list of id, type, first and last address, and condition.
+proc change_points {removed args} {
 	variable points
-	dict set points $id [list type $type first $first last $last condition $condition hits 0]
-	arm $id
-	suspect_halt
+	remove_points $removed
+	foreach point $args {
+		lassign $point id type first last condition
+		dict set points $id [list type $type first $first last $last condition $condition]
+		arm $id
+	}
+	if {[llength $args]} suspect_halt
+}
+
+# A breakpoint, and another before it for a HALT that would make it fire again and again.
+proc break_at {address command} {
+	list [debug set_bp $address {} $command] [debug set_bp [expr {$address - 1 & 0xFFFF}] {} [namespace current]::check_halt]
 }
 
 proc arm {id} {
 	variable points
 	variable armed
-	set here [namespace current]
 	dict with points $id {}
-	set command [list ${here}::reached $id]
+	set command [list [namespace current]::reached $id]
 	if {$type eq "execute"} {
-		set before [expr {($first - 1) & 0xFFFF}]
-		dict set armed $id [list [debug set_bp $first {} $command] [debug set_bp $before {} ${here}::check_halt]]
+		dict set armed $id [break_at $first $command]
 	} else {
 		dict set armed $id [debug set_watchpoint $type [list $first $last] {} $command]
 	}
@@ -45,11 +53,6 @@ proc remove_points {ids} {
 		dict unset armed $id
 		dict unset points $id
 	}
-}
-
-proc hit_counts {} {
-	variable points
-	dict map {id point} $points { dict get $point hits }
 }
 
 proc quotient {a b} {
@@ -78,7 +81,6 @@ proc reached {id} {
 	if {[catch {expr [dict get $points $id condition]} holds]} {
 		dict set stop note "The condition of breakpoint $id failed: $holds."
 	} elseif {!$holds} return
-	dict set points $id hits [expr {[dict get $points $id hits] + 1}]
 	if {$id ni [stop_field ids]} { dict lappend stop ids $id }
 	if {[dict exists $stop access]} return
 	if {$type ne "execute"} { dict set stop access [list $type $address $value [instruction_start]] }

@@ -4,6 +4,7 @@ proc take_up {} {
 	trace add variable ::breaked write [namespace current]::breaked_changed
 	follow_machines
 	openmsx_update enable status
+	openmsx_update enable setting
 	list [debug breaked] [expr {!!$::pause}]
 }
 
@@ -29,6 +30,7 @@ proc give_back {} {
 	set stopped_here [expr {[stop_field reason] ne ""}]
 	if {$holding} let_go
 	end_motion
+	set_until
 	give_back_psg
 	release_input
 	wake

@@ -16,7 +16,7 @@ variable STACK_GROWTH 64
 
 # `kind` is step, step_over or step_out.
 proc run_steps {kind count fast} {
-	begin_motion $fast
+	begin_motion steps $fast
 	variable stepping $kind
 	variable steps_wanted $count
 	variable dozing

@@ -1,14 +1,18 @@
 # Why the CPU stopped. openMSX says only that it did.
 
 variable stop {}
+# Counts the stops. The host announces each once.
+variable serial 0
+# The stops that the CPU has left since the last report, in case that report did not show them.
+variable passed {}
+variable MOST_PASSED 1000
 # Where the CPU may be waiting in a HALT, or -1. openMSX shows the next address meanwhile, and fires
 # that address's breakpoints again and again.
 variable dozing -1
 variable doze_condition ""
 
 proc halt_for {reason} {
-	variable stop
-	if {![dict exists $stop reason]} { dict set stop reason $reason }
+	if {[stop_field reason] in {"" errand}} { relabel $reason }
 	debug break
 }
 
@@ -22,8 +26,19 @@ proc stop_field {name} {
 	expr {[dict exists $stop $name] ? [dict get $stop $name] : ""}
 }
 
+# For a stopped CPU that has been put elsewhere.
+proc new_stop {reason} {
+	variable stop [expr {[debug breaked] ? "reason $reason" : ""}]
+	variable counting ""
+	variable serial
+	incr serial
+}
+
+# Returns the reason that it stood still for already, if any.
 proc pause {} {
-	if {![debug breaked]} { halt_for pause }
+	set reason [stop_field reason]
+	if {![debug breaked] || $reason eq "errand"} { halt_for pause }
+	return $reason
 }
 
 proc doze {address} {
@@ -49,7 +64,7 @@ proc wake {} {
 
 # A stop that falls anywhere in time may have fallen in a HALT. Nothing shows whether it did.
 proc suspect_halt {} {
-	if {[stop_field reason] in {breakpoint watchpoint step until entry}} return
+	if {[stop_field reason] in {breakpoint watchpoint step until entry errand}} return
 	if {[byte [expr {[pc] - 1}]] == 0x76} { doze [pc] }
 }
 
@@ -67,18 +82,26 @@ proc write_registers {changes} {
 proc resume {} {
 	variable holding
 	variable was_paused off
+	variable counting ""
 	end_motion
 	suspect_halt
 	debug cont
 	set ::pause [expr {$holding ? "on" : "off"}]
 }
 
-# Also sees the CPU being resumed from openMSX's own debugger.
+# Also sees what openMSX's own debugger does.
 proc breaked_changed {args} {
 	variable stop
-	if {$::breaked} return
+	variable serial
+	variable passed
+	variable MOST_PASSED
+	if {$::breaked} { return [incr serial] }
 	end_motion
+	if {[stop_field reason] ne "errand" && [llength $passed] < $MOST_PASSED} {
+		lappend passed [dict replace $stop serial $serial moment [recorded_time]]
+	}
 	set stop {}
+	variable counting ""
 }
 
 # The pages that hold neither RAM nor a cartridge.
@@ -92,29 +115,19 @@ proc system_pages {} {
 
 proc report {} {
 	variable stop
+	variable serial
+	variable passed
+	variable counting
 	variable progress
-	if {[debug breaked]} { end_motion }
+	if {[debug breaked]} end_motion
+	if {[run_state] ne "running"} set_until
+	set left $passed
+	set passed {}
 	set unexplained [expr {[debug breaked] ? "external" : "pause"}]
 	set pc [pc]
-	dict merge [list reason $unexplained] $stop [list state [run_state] progress $progress \
+	dict merge [list reason $unexplained] $stop [list state [run_state] serial $serial passed $left \
+		moment [recorded_time] counting $counting progress $progress \
 		registers [block "CPU regs" 0 28] code [code $pc 16] slot [slot_at $pc] segment [segment_at $pc] \
 		bios [in_slot 0 0 0 ""] system_pages [system_pages] \
 		behind_halt [expr {[byte [expr {$pc - 1}]] == 0x76}] time [machine_info time]]
-}
-
-# The stop counts as told, so that the next run really runs.
-proc tell {} {
-	variable stop
-	if {[debug breaked]} { dict set stop told 1 }
-	report
-}
-
-# Starts a motion, unless the CPU has come to a stop that nobody has heard of.
-proc start_run {args} {
-	if {!$::power} { return off }
-	if {[debug breaked] && [stop_field reason] in {breakpoint watchpoint until step frames} && [stop_field told] eq ""} {
-		return untold
-	}
-	{*}$args
-	return started
 }

@@ -78,6 +78,7 @@ proc elapsed {due} {
 }
 
 proc let_go {} {
+	leave_errand
 	variable holding 0
 	variable was_paused
 	cancel_timer elapse
@@ -88,5 +89,6 @@ proc let_go {} {
 proc run_state {} {
 	variable holding
 	variable was_paused
-	expr {!$::power ? "off" : [debug breaked] || ($holding ? $was_paused : $::pause) ? "stopped" : "running"}
+	set is_breaked [expr {[debug breaked] && [stop_field reason] ne "errand"}]
+	expr {!$::power ? "off" : $is_breaked || ($holding ? $was_paused : $::pause) ? "stopped" : "running"}
 }

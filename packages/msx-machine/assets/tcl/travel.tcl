@@ -66,13 +66,12 @@ proc save_state {path} {
 }
 
 proc load_state {path} {
-	variable stop
 	travel {
 		set loaded [restore_machine $path]
 		delete_machine [machine]
 		activate_machine $loaded
 		forget_input
-		set stop [expr {[debug breaked] ? "reason load" : ""}]
+		if {[run_state] eq "stopped"} { new_stop load }
 		catch {reverse start}
 	}
 }
@@ -84,8 +83,8 @@ proc recorded_time {} {
 
 # Returns 0 where the recording begins.
 proc step_backwards {} {
-	variable stop
 	set LONGEST_INSTRUCTION 100
+	pause
 	end_motion
 	set history [reverse status]
 	if {[dict get $history status] eq "disabled"} { return 0 }
@@ -95,7 +94,7 @@ proc step_backwards {} {
 		step_back_with_disks
 		# Otherwise running on would replay the writes of the undone future.
 		reverse truncatereplay
-		set stop {reason back}
+		new_stop back
 	}
 	rewind_input
 	return 1

@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { badArgument, hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
+import type { LoadedState, Shelf } from "@retro/debugger";
 import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
+import type { Msx, MsxReport } from "../debug/model.js";
 import type { SymbolTable } from "../debug/symbols.js";
 import type { RunState } from "../guest/machine.js";
 import type { Settings } from "../guest/settings.js";
@@ -11,7 +13,7 @@ import { recoverAbandoned } from "./media/recovery.js";
 import { type Launch, type LocalInfo, LocalSession } from "./session.js";
 import { type StartOptions, startEmulator } from "./setup/start.js";
 import type { Startup, StartupOptions } from "./startup.js";
-import { type SavedState, type StateChoice, StateStore } from "./states/states.js";
+import { type StateChoice, StateStore } from "./states/states.js";
 
 export interface BootOptions extends StartOptions, StartupOptions, DiskOptions {
   /** Absolute paths. */
@@ -29,9 +31,13 @@ export interface LocalStatus extends Partial<LocalInfo>, Changes {
   state: RunState | "none";
 }
 
+export type StateReport = MsxReport &
+  LoadedState & { name?: string | undefined; path: string; bytes?: number | undefined };
+
 /** The channel to openMSX. It holds at most one emulator at a time. */
 export class LocalChannel {
   readonly states: StateStore;
+  readonly #shelf: Shelf<Msx>;
   #session: LocalSession | undefined;
   /** What became of the last emulator, if it went by itself. */
   #loss: string | undefined;
@@ -44,6 +50,7 @@ export class LocalChannel {
     private readonly symbols: SymbolTable,
   ) {
     this.states = new StateStore(settings);
+    this.#shelf = { recordings: new Map(), states: this.states.named };
   }
 
   /** Replaces the current emulator once the new one has its media. A bad request replaces nothing. */
@@ -86,18 +93,18 @@ export class LocalChannel {
   }
 
   /** Without an emulator it starts one, whose CPU is stopped. */
-  async loadState(choice: StateChoice, signal?: AbortSignal): Promise<SavedState> {
-    if (this.#session) return this.use((session) => this.states.load(choice, session, async () => session));
-    let booted: (Startup & Changes) | undefined;
-    const start = async (): Promise<LocalSession> => {
-      booted = await this.boot({ signal });
-      await this.use(({ execution }) => execution.pause());
-      return this.use(async (session) => session);
-    };
+  async loadState(choice: StateChoice, signal?: AbortSignal): Promise<StateReport> {
+    const { name, path, bytes }: Pick<StateReport, "name" | "path" | "bytes"> =
+      choice.path === undefined ? await this.states.find(choice, this.#session) : { path: choice.path };
+    const booted = this.#session ? undefined : await this.boot({ signal });
     try {
-      const state = await this.states.load(choice, undefined, start);
+      const state = await this.use(async (session) => {
+        session.refuseOnBench("replaced by a saved state");
+        if (booted) await session.execution.halt();
+        return session.states.loadFile(path, name);
+      });
       const { reached: _, warnings = [], ...kept } = booted ?? {};
-      return { ...kept, ...state, note: joinNotes(state.note, ...warnings) };
+      return { name, path, bytes, ...kept, ...state, note: joinNotes(state.note, ...warnings) };
     } catch (error) {
       if (booted) await this.shutdown();
       throw error;
@@ -160,7 +167,7 @@ export class LocalChannel {
   ): Promise<{ session: LocalSession; changes: Changes }> {
     let opened: LocalSession | undefined;
     try {
-      opened = await LocalSession.open(emulator, this.settings, this.symbols, launch);
+      opened = await LocalSession.open(emulator, this.settings, this.symbols, this.#shelf, launch);
       await furnish?.(opened);
     } catch (error) {
       await (opened ?? emulator).close();

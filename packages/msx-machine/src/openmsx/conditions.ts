@@ -1,21 +1,20 @@
 import { compileExpression, type Expression, hasCode, parseExpression, RetroError } from "@retro/core";
+import { ACCESS_NAMES, type Compiled, type PointKind, unreadSymbol } from "@retro/debugger";
 import { placeOf, REGISTERS, withoutPrimes } from "@retro/z80";
 import type { SymbolTable } from "../debug/symbols.js";
 
-/** The byte and the address of a watched access. They are variables of the `reached` procedure. */
-const ACCESS_NAMES = ["value", "address"];
 /** One word or an indexed address in round brackets, unless they belong to `signed8` or `signed16`. */
 const ASSEMBLER_OPERAND = /(?<!\w\s*)\(\s*(i[xy]\s*[+-]\s*[\w$&]+|(?:\$|&h)?[\w.@?]{2,})\s*\)/i;
 const LOW_32 = "0xFFFFFFFF";
 
 type Of<Type extends Expression["type"]> = Extract<Expression, { type: Type }>;
 
-/** A condition as a Tcl expression. It is built from the parsed tree, so none of the user's text gets in. */
-export function conditionToTcl(source: string, symbols: SymbolTable): string {
+/** An expression in Tcl. It is built from the parsed tree, so none of the user's text gets in. */
+export function compileToTcl(source: string, kind: PointKind, symbols: SymbolTable): Compiled {
   const usualHex = withoutPrimes(source).replace(/(?<!')#(?=[0-9a-f])/gi, "$");
   const symbolsUsed = new Map<number, string>();
   const tree = parseExpression(usualHex, {
-    names: new Set([...REGISTERS.keys(), ...ACCESS_NAMES]),
+    names: new Set([...REGISTERS.keys(), ...(kind === "execute" ? [] : ACCESS_NAMES)]),
     segmented: false,
     constant(name) {
       const address = symbols.addressOf(name);
@@ -24,8 +23,7 @@ export function conditionToTcl(source: string, symbols: SymbolTable): string {
     },
   });
   refuseAssemblerBrackets(usualHex);
-  refuseSymbolsAsVariables(tree, symbolsUsed);
-  return toTcl(tree);
+  return { code: toTcl(tree), unread: unreadSymbol(tree, symbolsUsed) };
 }
 
 function refuse(problem: string): never {
@@ -41,38 +39,14 @@ function refuseAssemblerBrackets(source: string): void {
     );
 }
 
-/** `lives == 0` would compare the variable's address, and never stop. */
-function refuseSymbolsAsVariables(test: Expression, symbolsUsed: ReadonlyMap<number, string>): void {
-  const isLogic = "operator" in test && ["&&", "||", "!"].includes(test.operator);
-  if (isLogic) {
-    for (const operand of operandsOf(test)) refuseSymbolsAsVariables(operand, symbolsUsed);
-    return;
-  }
-  const leaves = leavesOf(test);
-  if (!leaves.every((leaf) => leaf.type === "number")) return;
-  const symbol = leaves.map(({ value }) => symbolsUsed.get(value)).find(Boolean);
-  if (symbol)
-    refuse(
-      `${symbol} is an address, so this test never changes. To read it, write byte[${symbol}] or word[${symbol}].`,
-    );
-}
-
-function operandsOf(node: Expression): Expression[] {
-  if (node.type === "binary") return [node.left, node.right];
-  return node.type === "unary" ? [node.operand] : [];
-}
-
-function leavesOf(node: Expression): Expression[] {
-  const operands = operandsOf(node);
-  return operands.length > 0 ? operands.flatMap(leavesOf) : [node];
-}
-
 function toTcl(node: Expression): string {
   switch (node.type) {
     case "number":
       return String(node.value);
     case "name":
-      return ACCESS_NAMES.includes(node.name) ? `$${node.name}` : register(node.name);
+      // The byte and the address of a watched access are variables of the `reached` procedure.
+      if (REGISTERS.has(node.name)) return register(node.name);
+      return node.name === "value" ? "$value" : "$address";
     case "unary":
       return unary(node);
     case "binary":

@@ -4,9 +4,9 @@ import type { Registers } from "@retro/z80";
 import type { Outcome } from "../guest/loading.js";
 import { FRAMES_PER_SECOND } from "../guest/machine.js";
 import { type Block, formatRange, writeBlocks } from "../guest/memory.js";
-import type { Execution } from "./execution.js";
+import type { Errands } from "./errands.js";
 import type { EmulatedMachine } from "./machine.js";
-import type { Snapshot } from "./report.js";
+import type { Snapshot } from "./snapshot.js";
 import { RETURN_OFFSET, trampoline } from "./trampoline.js";
 
 /** Code that was started from here and may still be running. */
@@ -29,7 +29,7 @@ export class Injector {
 
   constructor(
     private readonly machine: EmulatedMachine,
-    private readonly execution: Execution,
+    private readonly errands: Errands,
   ) {}
 
   forget(): void {
@@ -49,7 +49,7 @@ export class Injector {
       }
       if (before.state === "off")
         throw new RetroError("not-running", "caller", "The MSX is switched off. Reset it.");
-      const { registers } = before;
+      const { registers } = before.cpu;
       const replaces = entry.mode === "run" || overlapping(blocks, registers.get("pc"), 1) !== undefined;
       const interrupted = (replaces && (await this.#abandonVisits())) || registers;
       const visit = { interrupted, ...trampoline(interrupted, entry.address) };
@@ -60,15 +60,19 @@ export class Injector {
       // Only an interrupt ends a HALT.
       const mayBeHalted = (await this.machine.read("ram", (registers.get("pc") - 1) & 0xffff, 1))[0] === HALT;
       const interrupts = replaces || mayBeHalted ? { iff1: 1, iff2: 1 } : undefined;
-      await this.execution.setRegisters(
+      await this.errands.setRegisters(
         registers,
         registers.with({ pc: visit.address, sp: visit.address, ...interrupts }),
       );
-      const atEntry = await this.execution.reach(entry.address, "1", ENTRY_FRAMES, options.signal);
-      const started = atEntry.state === "stopped" && atEntry.registers.get("pc") === entry.address;
-      if (!atEntry.arrived) return { started };
+      const { isThere: started, isOurs } = await this.errands.reach(
+        entry.address,
+        "1",
+        ENTRY_FRAMES,
+        options.signal,
+      );
+      if (!isOurs) return { started };
       if (entry.mode === "call") return { started, ...(await this.#finishCall(visit, before, options)) };
-      await this.execution.resume();
+      await this.errands.goOn();
       return { started };
     });
   }
@@ -79,19 +83,20 @@ export class Injector {
     { signal, timeoutMs = 10_000 }: WaitOptions,
   ): Promise<Outcome> {
     const frames = (timeoutMs / 1000) * FRAMES_PER_SECOND;
-    const back = await this.execution.reach(visit.address + RETURN_OFFSET, "1", frames, signal);
-    if (!back.arrived) return { returned: false };
+    const back = await this.errands.reach(visit.address + RETURN_OFFSET, "1", frames, signal);
+    if (!back.isOurs) return { returned: false };
     this.#visits.pop();
-    await this.execution.setRegisters(back.registers, visit.interrupted);
-    await (before.state === "running" ? this.execution.resume() : this.execution.relabelStop("pause"));
+    await this.errands.setRegisters(back.registers, visit.interrupted);
+    await (before.state === "running" ? this.errands.goOn() : this.errands.stay("pause"));
     return { returned: true, ...back.registers.describe() };
   }
 
   /** With interrupts off, the BIOS may have other slots selected or be half-way through addressing the VDP. */
   async #quietMoment(signal: AbortSignal | undefined): Promise<Snapshot> {
     for (let tries = 0; ; tries++) {
-      const now = await this.execution.snapshot();
-      if (now.state !== "running" || now.registers.get("iff1") || tries === QUIET_MOMENT.tries) return now;
+      const now = await this.errands.look();
+      if (now.state !== "running" || now.cpu.registers.get("iff1") || tries === QUIET_MOMENT.tries)
+        return now;
       await this.machine.elapse(QUIET_MOMENT.frames, signal);
     }
   }

@@ -18,6 +18,9 @@ const SCRIPTS = [
   "media",
   "session",
 ];
+/** `halts` is whether the CPU's debugger or the pause setting now stops emulation. */
+type Listener = (what: "cpu" | "paused" | "power", halts: boolean) => void;
+
 let linksMade = 0;
 
 function isGone(pid: number): boolean {
@@ -32,13 +35,17 @@ function isGone(pid: number): boolean {
 export class Link {
   readonly #namespace = `::retro_${process.pid}_${++linksMade}`;
   readonly #halts = { cpu: false, paused: false };
+  readonly #listeners = new Set<Listener>();
   #change = deferred<void>();
   #ended = false;
 
   private constructor(readonly emulator: OpenMsx) {
     emulator.onUpdate(({ type, name, value }) => {
+      if (type === "setting" && name === "power")
+        for (const listener of this.#listeners) listener(name, false);
       if (type !== "status" || (name !== "cpu" && name !== "paused")) return;
       this.#halts[name] = value === "suspended" || value === "true";
+      for (const listener of this.#listeners) listener(name, this.#halts[name]);
       this.#announce();
     });
     void emulator.ended.then(() => {
@@ -61,6 +68,10 @@ export class Link {
     const [breaked, paused] = await link.list("take_up");
     Object.assign(link.#halts, { cpu: breaked === "1", paused: paused === "1" });
     return link;
+  }
+
+  onChange(listener: Listener): void {
+    this.#listeners.add(listener);
   }
 
   /** Calls one of our procedures. */

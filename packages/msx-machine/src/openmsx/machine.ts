@@ -36,6 +36,10 @@ export class EmulatedMachine implements Machine {
     readonly unattended: boolean,
   ) {}
 
+  get isFrozen(): boolean {
+    return this.#holds > 0;
+  }
+
   async state(): Promise<RunState> {
     return parseRunState(await this.link.call("run_state"));
   }

@@ -11,8 +11,8 @@ import { feedKeys, keyCodes, requireRunning } from "../guest/typing.js";
 import { Injector } from "./injector.js";
 import { dosName } from "./media/disk-files.js";
 import { realPathOf } from "./media/origin.js";
-import { parseNativeSlot } from "./report.js";
 import type { LocalSession } from "./session.js";
+import { parseNativeSlot } from "./snapshot.js";
 
 const COM_ORIGIN = 0x0100;
 /** Where the console for COM programs is assembled to run. Programs may use all memory below it. */
@@ -30,7 +30,7 @@ export class Programs {
   readonly injector: Injector;
 
   constructor(private readonly session: LocalSession) {
-    this.injector = new Injector(session.machine, session.execution);
+    this.injector = new Injector(session.machine, session.errands);
   }
 
   async loadFile(
@@ -151,7 +151,7 @@ export class Programs {
     data: Buffer,
     options: LoadOptions & { execute: Entry["mode"] },
   ): Promise<Loaded> {
-    const { machine } = this.session;
+    const { machine, errands } = this.session;
     const { execute, signal, timeoutMs = 10_000 } = options;
     if (execute !== "none") await requireRunning(machine);
     await this.session.putFile({ name, data, signal });
@@ -159,9 +159,8 @@ export class Programs {
     return machine.briskly(async () => {
       await feedKeys(machine, await keyCodes(machine, `A:${name}\n`), { signal });
       const frames = (timeoutMs / 1000) * FRAMES_PER_SECOND;
-      const atEntry = await this.session.execution.reach(COM_ORIGIN, startsWith(data), frames, signal);
-      const started = atEntry.state === "stopped" && atEntry.registers.get("pc") === COM_ORIGIN;
-      if (atEntry.arrived) await this.session.execution.resume();
+      const { isThere: started } = await errands.reach(COM_ORIGIN, startsWith(data), frames, signal);
+      await errands.goOn();
       const { screen, accepted } = await watchScreen(
         machine,
         atDosPrompt,

@@ -1,25 +1,34 @@
 import { isAbsolute } from "node:path";
-
 import { hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
-
+import { Debugger, type Shelf } from "@retro/debugger";
 import { dosText } from "@retro/msx-files";
-
 import { encodeText } from "@retro/msx-video";
 import type { OpenMsx } from "@retro/openmsx-ctl";
+import { parseAddress } from "../debug/address.js";
+import { listMemory } from "../debug/listing.js";
+import type { Msx, MsxReport } from "../debug/model.js";
+import { MsxPlatform, type MsxView } from "../debug/platform.js";
 import { MemorySearch } from "../debug/search.js";
 import type { SymbolTable } from "../debug/symbols.js";
+import type { Input } from "../guest/keys.js";
 import type { Settings } from "../guest/settings.js";
-import { Breakpoints } from "./breakpoints.js";
-import { Execution } from "./execution.js";
+import { compileToTcl } from "./conditions.js";
+import { holdInput, writeRegisters } from "./controls.js";
+import { Errands } from "./errands.js";
+import { RecordedHistory } from "./history.js";
 import { Link, parseTclDict } from "./link.js";
 import { EmulatedMachine } from "./machine.js";
 import type { Changes } from "./media/changes.js";
 import { type DiskOptions, Drives, type FileToPut, type WrittenDiskFile } from "./media/drives.js";
 import { Keeper } from "./media/keeper.js";
 import { type ChangedMedia, listMedia, type MediaChange } from "./media/media.js";
+import { Observer } from "./observer.js";
 import { Programs } from "./programs.js";
 import type { StartedEmulator } from "./setup/start.js";
+import { Snapshot } from "./snapshot.js";
 import { type Startup, type StartupOptions, startUp } from "./startup.js";
+import { MachineStates } from "./states/machine-states.js";
+import { OpenMsxTarget } from "./target.js";
 
 /** How an emulator was started from here. */
 export type Launch = Pick<StartedEmulator, "profile" | "configMode"> & { window: boolean };
@@ -43,10 +52,9 @@ const GOES_ON_WITH_COPIES =
   "openMSX still has private copies of the disks. What it writes to them from now on is kept at the next attach, or at a boot after it has ended.";
 
 /** One openMSX, started from here or attached to, with its debugger. */
-export class LocalSession {
+export class LocalSession extends Debugger<Msx> {
   readonly machine: EmulatedMachine;
-  readonly execution: Execution;
-  readonly breakpoints: Breakpoints;
+  readonly errands: Errands;
   readonly programs: Programs;
   readonly search: MemorySearch;
   readonly drives: Drives;
@@ -61,10 +69,27 @@ export class LocalSession {
     readonly symbols: SymbolTable,
     readonly keeper: Keeper,
     private readonly launch: Launch | undefined,
+    shelf: Shelf<Msx>,
+    first: Snapshot,
   ) {
-    this.machine = new EmulatedMachine(link, launch?.window === false);
-    this.execution = new Execution(link, this.machine, symbols, keeper);
-    this.breakpoints = new Breakpoints(link, this.machine, symbols);
+    const machine = new EmulatedMachine(link, launch?.window === false);
+    const observer = new Observer(link, machine, first);
+    const states = new MachineStates(() => this, observer);
+    const view: MsxView = {
+      machine,
+      look: () => observer.look(),
+      checkSlot: (slot) => machine.checkSlot(slot),
+      compile: (expression, kind) => compileToTcl(expression, kind, symbols),
+      program: async () => (await this.program()) ?? this.bareProgram(),
+      identify: () => view.program(),
+    };
+    super(
+      new OpenMsxTarget(link, machine, observer, new RecordedHistory(observer, keeper), states),
+      new MsxPlatform(view, symbols),
+      shelf,
+    );
+    this.machine = machine;
+    this.errands = new Errands(link, machine, observer, this.execution);
     this.programs = new Programs(this);
     this.drives = new Drives(link.emulator, settings, keeper);
     this.search = new MemorySearch(this.machine);
@@ -74,10 +99,36 @@ export class LocalSession {
     emulator: OpenMsx,
     settings: Settings,
     symbols: SymbolTable,
+    shelf: Shelf<Msx>,
     launch?: Launch,
   ): Promise<LocalSession> {
     const link = await Link.open(emulator);
-    return new LocalSession(link, settings, symbols, await Keeper.open(link, settings), launch);
+    const keeper = await Keeper.open(link, settings);
+    const first = new Snapshot(await link.call("report"));
+    return new LocalSession(link, settings, symbols, keeper, launch, shelf, first);
+  }
+
+  /** The report of a stop that came about during something else. */
+  async stopIfAny(): Promise<MsxReport | undefined> {
+    await this.target.catchUp?.();
+    return this.execution.state === "stopped" ? this.execution.report() : undefined;
+  }
+
+  /** Holds keys and joysticks for exactly `frames`. A stopped CPU runs those frames and stops again. */
+  input(input: Input, frames: number, signal?: AbortSignal): Promise<MsxReport> {
+    return holdInput(this, input, frames, signal);
+  }
+
+  /** All of them or none, on a stopped CPU. */
+  writeRegisters(values: Readonly<Record<string, string | number>>): Promise<MsxReport> {
+    return writeRegisters(this, values);
+  }
+
+  /** From PC, without an address. */
+  async disassemble(address: string | number | undefined, count: number): ReturnType<typeof listMemory> {
+    const cpu = await this.target.readCpu();
+    const start = address === undefined ? cpu.registers.get("pc") : parseAddress(address, this.symbols);
+    return listMemory(this.machine, start, count, { ...cpu, symbols: this.symbols });
   }
 
   async info(): Promise<LocalInfo> {
@@ -113,7 +164,7 @@ export class LocalSession {
   async reset(options: StartupOptions = {}): Promise<Startup> {
     this.refuseOnBench("reset");
     this.programs.injector.forget();
-    return startUp(this.link, this.machine, this.execution, options);
+    return startUp(this.link, this.machine, this.errands, options);
   }
 
   async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes> {

@@ -3,12 +3,12 @@ import { tcl } from "@retro/openmsx-ctl";
 import { FRAMES_PER_SECOND } from "../guest/machine.js";
 import { atBasicPrompt, atDosPrompt, readScreen, type Screen, watchScreen } from "../guest/screen.js";
 import type { Slot } from "../guest/slots.js";
-import { inSlot } from "./breakpoints.js";
-import type { Execution } from "./execution.js";
+import type { Errands } from "./errands.js";
 import type { Link } from "./link.js";
 import type { EmulatedMachine } from "./machine.js";
 import { listMedia } from "./media/media.js";
-import { parseNativeSlot } from "./report.js";
+import { isMapped } from "./points.js";
+import { parseNativeSlot } from "./snapshot.js";
 
 export interface StartupOptions {
   /** Stay stopped at the cartridge's first instruction. */
@@ -75,7 +75,7 @@ async function cartridgeEntry(
 export function startUp(
   link: Link,
   machine: EmulatedMachine,
-  execution: Execution,
+  errands: Errands,
   { stopOnEntry, signal }: StartupOptions,
 ): Promise<Startup> {
   const frames = BOOT_SECONDS * FRAMES_PER_SECOND;
@@ -93,12 +93,12 @@ export function startUp(
     const slots = await cartridgeSlots(link);
     const entry = await cartridgeEntry(machine, slots);
     if (entry && (await machine.state()) === "running") {
-      const there = await execution.reach(entry.address, inSlot("[pc]", entry.slot), frames, signal);
-      if (there.state !== "stopped" || there.registers.get("pc") !== entry.address)
-        return unseen("The cartridge was not started");
-      if (there.arrived && stopOnEntry) await execution.relabelStop("entry");
-      else if (there.arrived) {
-        await execution.resume();
+      const inItsSlot = isMapped("[pc]", { space: "memory", at: entry.address, slot: entry.slot });
+      const { isThere, isOurs } = await errands.reach(entry.address, inItsSlot, frames, signal);
+      if (!isThere) return unseen("The cartridge was not started");
+      if (isOurs && stopOnEntry) await errands.stay("entry");
+      else if (isOurs) {
+        await errands.goOn();
         await machine.elapse(CARTRIDGE_FRAMES, signal);
         // C-BIOS says so whenever an init routine returns.
         if (entry.hasBasicText && refusesBasicRom(await readScreen(machine)))

@@ -18,6 +18,7 @@ import {
 } from "./shared.js";
 
 const [group, queue] = ["debug", "local"];
+const STEPS = { step: "step", step_over: "stepOver", step_out: "stepOut" } as const;
 
 function required<T>(value: T | undefined, name: string, action: string): T {
   if (value === undefined) throw badArgument(`Action ${action} needs ${name}.`);
@@ -57,9 +58,9 @@ export function debugTools(desk: Desk): Tool[] {
         if (action === "pause") return local.interject(({ execution }) => execution.pause());
         return local.use(({ execution }) => {
           if (action === "continue") return execution.continue({ ...wait, until });
-          if (action === "frames") return execution.frames(count ?? 1, wait);
+          if (action === "frames") return execution.frames({ ...wait, count });
           if (action === "step_back") return execution.stepBack(count ?? 1, wait);
-          return execution.step(action, count ?? 1, wait);
+          return execution[STEPS[action]]({ ...wait, count });
         });
       },
     }),
@@ -113,8 +114,8 @@ export function debugTools(desk: Desk): Tool[] {
       output: stopReport,
       queue,
       run: ({ hold = [], frames }, { signal }) =>
-        local.use(async ({ execution, machine }) =>
-          execution.input(parseInput([hold].flat(), await machine.charset()), frames, signal),
+        local.use(async (session) =>
+          session.input(parseInput([hold].flat(), await session.machine.charset()), frames, signal),
         ),
     }),
     defineTool({
@@ -128,7 +129,7 @@ export function debugTools(desk: Desk): Tool[] {
       },
       output: stopReport,
       queue,
-      run: ({ values }) => local.use(({ execution }) => execution.writeRegisters(values)),
+      run: ({ values }) => local.use((session) => session.writeRegisters(values)),
     }),
     defineTool({
       name: "msx_local_symbols_load",

@@ -1,5 +1,5 @@
 import { defineTool, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
-import { type Desk, describeVdp, listMemory, parseAddress, parseNumber } from "@retro/msx-machine";
+import { type Desk, describeVdp, parseNumber } from "@retro/msx-machine";
 import { flag, LOOKS, number, object, space, stopReport, text } from "./shared.js";
 
 const [group, queue] = ["debug", "local"];
@@ -17,7 +17,7 @@ export function inspectionTools(desk: Desk): Tool[] {
       input: {},
       output: stopReport,
       queue,
-      run: () => local.use(async ({ execution }) => (await execution.tell()).report()),
+      run: () => local.use(({ execution }) => execution.report()),
     }),
     defineTool({
       name: "msx_local_disassemble",
@@ -29,12 +29,7 @@ export function inspectionTools(desk: Desk): Tool[] {
       uncut: true,
       output: { instructions: z.array(object), next_address: z.string() },
       queue,
-      run: ({ address, count }) =>
-        local.use(async ({ execution, machine }) => {
-          const { registers, listingContext } = await execution.snapshot();
-          const start = address === undefined ? registers.get("pc") : parseAddress(address, desk.symbols);
-          return listMemory(machine, start, count, listingContext);
-        }),
+      run: ({ address, count }) => local.use((session) => session.disassemble(address, count)),
     }),
     defineTool({
       name: "msx_local_vdp",

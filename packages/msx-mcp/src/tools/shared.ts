@@ -33,7 +33,7 @@ export function userPath(desk: Desk, text: string | undefined): string | undefin
 export const text = z.string().optional();
 export const flag = z.boolean().optional();
 
-const runState = z.enum(["running", "stopped", "off"]);
+const runState = z.enum(["running", "stopped", "exited", "off"]);
 export const registers = z.record(z.string(), z.string());
 
 export const screen = {
@@ -50,9 +50,9 @@ export const aftermath = { ...shownAfter, stop: object.optional() };
 export const stopReport = {
   state: runState,
   reason: z.enum(STOP_REASONS).optional(),
-  address: z.string(),
+  address: text,
   symbol: text,
-  slot: z.string(),
+  slot: text,
   segment: z.int().optional(),
   ids: z.array(z.int()).optional(),
   access: object.optional(),

@@ -1,6 +1,6 @@
 import { badArgument, joinNotes } from "@retro/core";
 import { defineTool, destination, type Tool, z } from "@retro/mcp-kit";
-import type { Desk } from "@retro/msx-machine";
+import { DEFAULT_STATE, type Desk } from "@retro/msx-machine";
 import { changes } from "./media.js";
 import { ACTS, object, overwrite, path, stopReport, text, userPath } from "./shared.js";
 
@@ -47,12 +47,12 @@ export function stateTools(desk: Desk): Tool[] {
         if (action === "save" && program) throw badArgument("A state is saved under the loaded program.");
         if (action === "load" && path && (name || program))
           throw badArgument("Load a path or a name, not both.");
-        const file =
-          action === "save" ? await destination(path, overwrite, desk.settings.userRoot) : undefined;
-        const state = await (action === "save"
-          ? local.use((session) => local.states.save(session, name, file))
-          : local.loadState({ name, path: userPath(desk, path), program }, signal));
-        const report = await local.use(async ({ execution }) => (await execution.tell()).report());
+        if (action === "load") return local.loadState({ name, path: userPath(desk, path), program }, signal);
+        const file = await destination(path, overwrite, desk.settings.userRoot);
+        const state = await local.use(({ states }) =>
+          states.save(name ?? (file ? undefined : DEFAULT_STATE), file),
+        );
+        const report = await local.use(({ execution }) => execution.report());
         return { ...state, ...report, note: joinNotes(state.note, report.note) };
       },
     }),

@@ -1,0 +1,66 @@
+import { badArgument, joinNotes } from "@retro/core";
+import type { Execution } from "@retro/debugger";
+import { largestValue, placeOf } from "@retro/z80";
+import { parseAddress, parseNumber } from "../debug/address.js";
+import type { Msx, MsxReport } from "../debug/model.js";
+import type { SymbolTable } from "../debug/symbols.js";
+import type { Input } from "../guest/keys.js";
+import type { Errands } from "./errands.js";
+import type { Link } from "./link.js";
+import type { EmulatedMachine } from "./machine.js";
+import { switchedOff } from "./target.js";
+
+interface Parts {
+  link: Link;
+  machine: EmulatedMachine;
+  execution: Execution<Msx>;
+  errands: Errands;
+  symbols: SymbolTable;
+}
+
+const STILL_HALTED =
+  "The CPU seems to be in a HALT. It runs from the new PC only after an interrupt, so keep iff1 at 1.";
+
+export async function holdInput(
+  { link, machine, execution }: Parts,
+  input: Input,
+  frames: number,
+  signal: AbortSignal | undefined,
+): Promise<MsxReport> {
+  const { state } = await execution.report();
+  if (state === "off") throw switchedOff();
+  if (state === "stopped") {
+    await machine.press(input, frames);
+    return execution.frames({ count: frames, signal, timeoutMs: Infinity });
+  }
+  return machine.frozen(async () => {
+    // A game reads its input a varying time after the interrupt. Starting near then would gain or lose a read.
+    await machine.elapse(Number(await link.call("frames_to_picture_end")), signal);
+    await machine.press(input, frames);
+    const whole = await machine.elapse(frames, signal);
+    // The two timers may differ by a rounding error.
+    if (whole) await link.call("release_input");
+    return { ...(await execution.report()), frames: whole ? frames : undefined };
+  });
+}
+
+export async function writeRegisters(
+  { execution, errands, symbols }: Parts,
+  values: Readonly<Record<string, string | number>>,
+): Promise<MsxReport> {
+  const numbers = Object.entries(values).map(([name, value]): [string, number] => {
+    const place = placeOf(name);
+    return [
+      name,
+      place.bytes === 2 ? parseAddress(value, symbols) : parseNumber(value, name, largestValue(place)),
+    ];
+  });
+  if (numbers.length === 0) throw badArgument('Give values such as {"hl": "C000"}.');
+  const { registers } = (await errands.look()).cpu;
+  execution.requireStopped();
+  const wanted = registers.with(Object.fromEntries(numbers));
+  const mayBeHalted = await errands.setRegisters(registers, wanted);
+  const report = await execution.report();
+  const moved = wanted.get("pc") !== registers.get("pc");
+  return { ...report, note: joinNotes(report.note, mayBeHalted && moved && STILL_HALTED) };
+}

@@ -1,0 +1,37 @@
+import { COMMAND_TIMEOUT_MS, joinNotes, throwIfCancelled, type WaitOptions } from "@retro/core";
+import type { History, SteppedBack } from "@retro/debugger";
+import type { Keeper } from "./media/keeper.js";
+import type { Observer } from "./observer.js";
+import { switchedOff } from "./target.js";
+
+const HISTORY_ENDS =
+  "openMSX has recorded nothing earlier. It records from a boot, a state load or a file put on a disk, while its reverse feature is on.";
+
+/** openMSX's recording, with the disks going back in step with it. */
+export class RecordedHistory implements History {
+  constructor(
+    private readonly observer: Observer,
+    private readonly keeper: Keeper,
+  ) {}
+
+  async stepBack(
+    count: number,
+    { signal, timeoutMs = COMMAND_TIMEOUT_MS }: WaitOptions,
+  ): Promise<SteppedBack> {
+    if (this.observer.status.state === "off") throw switchedOff();
+    const end = performance.now() + timeoutMs;
+    let steps = 0;
+    let limit: string | undefined;
+    const onDisks = await this.keeper
+      .goBack(async (stepBack) => {
+        while (steps < count && !limit) {
+          throwIfCancelled(signal);
+          if (!(await stepBack())) limit = HISTORY_ENDS;
+          else if (++steps < count && performance.now() > end)
+            limit = "Time was up before all steps were undone.";
+        }
+      })
+      .finally(() => this.observer.lookAfter("report"));
+    return { steps, limit: joinNotes(limit, onDisks) };
+  }
+}

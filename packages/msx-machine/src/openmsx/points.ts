@@ -1,0 +1,45 @@
+import { type Point, type PointKind, WATCH_KINDS, type WatchKind } from "@retro/debugger";
+import type { Msx, MsxAddress } from "../debug/model.js";
+import type { Link } from "./link.js";
+
+/** What openMSX calls them. */
+const NATIVE_TYPES: Partial<Record<PointKind, string>> = {
+  read: "read_mem",
+  write: "write_mem",
+  io_read: "read_io",
+  io_write: "write_io",
+};
+
+export function kindOfNativeType(type: string | undefined): WatchKind | undefined {
+  return WATCH_KINDS.find((kind) => NATIVE_TYPES[kind] === type);
+}
+
+/** A Tcl condition: that the slot and segment of `address` are mapped where the Tcl value `at` points. */
+export function isMapped(at: string, { slot, segment }: MsxAddress): string {
+  if (!slot && segment === undefined) return "1";
+  return `[in_slot ${at} {${slot?.primary ?? ""}} {${slot?.secondary ?? ""}} {${segment ?? ""}}]`;
+}
+
+/** The breakpoints and watchpoints that openMSX has. */
+export class Points {
+  /** By id, what was sent, as JSON. */
+  #armed = new Map<number, string>();
+
+  constructor(private readonly link: Link) {}
+
+  /** Sends only what has changed. */
+  async replace(points: readonly Point<Msx>[]): Promise<void> {
+    const wanted = new Map(points.map((point) => [point.id, JSON.stringify(toTcl(point))]));
+    const isSame = (id: number): boolean => wanted.get(id) === this.#armed.get(id);
+    const removed = [...this.#armed.keys()].filter((id) => !isSame(id));
+    const added = points.filter(({ id }) => !isSame(id));
+    if (removed.length + added.length > 0)
+      await this.link.call("change_points", removed, ...added.map(toTcl));
+    this.#armed = wanted;
+  }
+}
+
+function toTcl({ id, kind, address, length, condition = "1" }: Point<Msx>): (string | number)[] {
+  const test = `${isMapped("$address", address)} && ${condition}`;
+  return [id, NATIVE_TYPES[kind] ?? kind, address.at, address.at + length - 1, test];
+}

@@ -1,0 +1,116 @@
+import type { Access, Status, Stop, StopReason } from "@retro/debugger";
+import { parseTclList } from "@retro/openmsx-ctl";
+import { Registers } from "@retro/z80";
+import type { Msx, MsxCpu } from "../debug/model.js";
+import type { Glimpse } from "../debug/platform.js";
+import type { RunState } from "../guest/machine.js";
+import type { Slot } from "../guest/slots.js";
+import { parseTclDict } from "./link.js";
+import { parseRunState } from "./machine.js";
+import { kindOfNativeType } from "./points.js";
+
+type Fields = ReadonlyMap<string, string>;
+
+const REASONS = new Map<string | undefined, StopReason>([
+  ["breakpoint", "breakpoint"],
+  ["watchpoint", "watchpoint"],
+  ["step", "step"],
+  ["back", "step"],
+  ["until", "breakpoint"],
+  ["frames", "frames"],
+  ["pause", "pause"],
+  ["load", "pause"],
+  ["entry", "entry"],
+]);
+const EXTERNAL = "Something else in openMSX stopped it.";
+
+export function parseNativeSlot(text: string | undefined): Slot {
+  const [primary, secondary] = parseTclList(text ?? "");
+  return { primary: Number(primary), secondary: secondary === "X" ? undefined : Number(secondary) };
+}
+
+/** The machine at one instant, as the `report` procedure tells it. */
+export class Snapshot implements Glimpse {
+  readonly #fields: Fields;
+  readonly cpu: MsxCpu;
+  /** At the end of an errand, it counts as running. */
+  readonly state: RunState;
+
+  constructor(reply: string) {
+    this.#fields = parseTclDict(reply);
+    this.state = parseRunState(this.#field("state"));
+    this.cpu = {
+      registers: new Registers(Buffer.from(this.#field("registers"), "base64")),
+      slot: parseNativeSlot(this.#field("slot")),
+      segment: this.#field("segment") === "" ? undefined : Number(this.#field("segment")),
+      biosVisible: this.#field("bios") === "1",
+      systemPages: parseTclList(this.#field("system_pages")).map(Number),
+    };
+  }
+
+  get code(): Uint8Array {
+    return Buffer.from(this.#field("code"), "base64");
+  }
+
+  get isBehindHalt(): boolean {
+    return this.#field("behind_halt") === "1";
+  }
+
+  get time(): number {
+    return Number(Number(this.#field("time")).toFixed(7));
+  }
+
+  get progress(): Glimpse["progress"] {
+    const [unit, count] = [this.#field("counting"), Number(this.#field("progress"))];
+    return unit === "" ? {} : { [unit]: count };
+  }
+
+  /** Whether the CPU stands still only because an errand has come to its address. */
+  get isAtErrand(): boolean {
+    return this.#field("reason") === "errand";
+  }
+
+  /** Of the latest stop. */
+  get serial(): number {
+    return Number(this.#field("serial"));
+  }
+
+  get status(): Status<Msx> {
+    return this.state === "stopped" ? { ...stopOf(this.#fields), ...this.progress } : { state: this.state };
+  }
+
+  /** Stops that the CPU has left since the last snapshot. */
+  get passed(): { serial: number; stop: Stop<Msx> }[] {
+    return parseTclList(this.#field("passed"))
+      .map(parseTclDict)
+      .map((fields) => ({ serial: Number(fields.get("serial")), stop: stopOf(fields) }));
+  }
+
+  #field(name: string): string {
+    return this.#fields.get(name) ?? "";
+  }
+}
+
+function stopOf(fields: Fields): Stop<Msx> {
+  const reason = REASONS.get(fields.get("reason"));
+  return {
+    state: "stopped",
+    reason: reason ?? "external",
+    ids: parseTclList(fields.get("ids") ?? "").map(Number),
+    access: accessOf(fields.get("access") ?? ""),
+    note: fields.get("note") ?? (reason ? undefined : EXTERNAL),
+    moment: Number(fields.get("moment")),
+  };
+}
+
+function accessOf(text: string): Access<Msx> | undefined {
+  const [type, at, value, by] = parseTclList(text);
+  const kind = kindOfNativeType(type);
+  if (kind === undefined) return undefined;
+  return {
+    kind,
+    address: { space: kind.startsWith("io") ? "io" : "memory", at: Number(at) },
+    value: Number(value),
+    by: { space: "memory", at: Number(by) },
+  };
+}

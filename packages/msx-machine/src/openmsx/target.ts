@@ -1,0 +1,86 @@
+import { RetroError } from "@retro/core";
+import {
+  type History,
+  type Motion,
+  type Point,
+  type States,
+  type Status,
+  type Target,
+  UNTIL,
+} from "@retro/debugger";
+import type { TclValue } from "@retro/openmsx-ctl";
+import type { Msx, MsxAddress, MsxCpu } from "../debug/model.js";
+import type { Link } from "./link.js";
+import type { EmulatedMachine } from "./machine.js";
+import type { Observer } from "./observer.js";
+import { isMapped, Points } from "./points.js";
+
+const STEPS = { step: "step", over: "step_over", out: "step_out" };
+
+export function switchedOff(): RetroError {
+  return new RetroError("not-running", "caller", "The MSX is switched off. Reset it to switch it on.");
+}
+
+/** openMSX, as the debugger sees it. Stepping and conditions run inside the emulator, in Tcl. */
+export class OpenMsxTarget implements Target<Msx> {
+  readonly #points: Points;
+  /** It goes along with the start of a run, and openMSX drops it at the stop. */
+  #until: MsxAddress | undefined;
+
+  constructor(
+    private readonly link: Link,
+    private readonly machine: EmulatedMachine,
+    private readonly observer: Observer,
+    readonly history: History,
+    readonly states: States,
+  ) {
+    this.#points = new Points(link);
+  }
+
+  get status(): Status<Msx> {
+    return this.observer.status;
+  }
+
+  onChange(listener: (status: Status<Msx>) => void): () => void {
+    this.observer.listeners.add(listener);
+    return () => void this.observer.listeners.delete(listener);
+  }
+
+  catchUp(): Promise<void> {
+    return this.observer.catchUp();
+  }
+
+  async readCpu(): Promise<MsxCpu> {
+    return (await this.observer.look()).cpu;
+  }
+
+  async setPoints(points: readonly Point<Msx>[]): Promise<void> {
+    await this.#points.replace(points.filter(({ id }) => id !== UNTIL));
+    const until = points.find(({ id }) => id === UNTIL)?.address;
+    if (until === this.#until) return;
+    this.#until = until;
+    if (this.status.state === "running") await this.link.call("set_until", ...this.#untilInTcl());
+  }
+
+  async resume(motion: Motion): Promise<void> {
+    if (this.status.state === "off") throw switchedOff();
+    const { observer, machine } = this;
+    if (motion.type === "continue") return observer.start("run_on", ...this.#untilInTcl());
+    if (motion.type === "frames") return observer.start("run_frames", motion.count, machine.unattended);
+    return observer.start("run_steps", STEPS[motion.type], motion.count, machine.unattended);
+  }
+
+  /** A run that nobody waits for goes on at normal speed. */
+  async release(): Promise<void> {
+    await this.link.call("relax", "motion");
+  }
+
+  async pause(): Promise<void> {
+    // Where the CPU waits at the end of an errand, openMSX has nothing to announce.
+    if ((await this.link.call("pause")) === "errand") await this.observer.lookAfter("report");
+  }
+
+  #untilInTcl(): TclValue[] {
+    return this.#until ? [this.#until.at, isMapped("[pc]", this.#until)] : [];
+  }
+}
