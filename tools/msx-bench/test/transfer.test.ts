@@ -92,7 +92,7 @@ describe.skipIf(!hasOpenMsx)("files through MSXAI.COM on an 8251", () => {
         "1 to 8 characters",
       );
       await expect(rig.host.agent("file_delete", { msx_path: "*.*" })).rejects.toThrow("wildcards");
-      await expect(rig.get("", { msx_path: "A", overwrite: true })).rejects.toThrow("not a regular file");
+      await expect(rig.get("", { msx_path: "A", overwrite: true })).rejects.toThrow("is a folder");
       await expect(rig.get("SOME.BIN/x", { msx_path: "A" })).rejects.toThrow("Could not write");
       expect(rig.carried).toBe(before);
     });

@@ -71,7 +71,7 @@ export class LocalChannel {
         },
       );
       const startup = await session.reset(options);
-      await session.link.call("record_history");
+      await session.machine.frozen(() => session.keeper.recordHistory());
       const { note, ...kept } = changes;
       const all = [...warnings, ...(startup.warnings ?? []), ...(note ? [note] : [])];
       return { ...startup, ...kept, warnings: all.length > 0 ? all : undefined };

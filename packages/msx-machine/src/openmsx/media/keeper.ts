@@ -76,7 +76,16 @@ export class Keeper {
     return this.#queue.run(async () => {
       this.#begun = true;
       await this.restoreBattery();
+      await this.#keep(await this.#sample());
       this.#lookLater(LOOK_EVERY_MS);
+    });
+  }
+
+  /** A step back needs a snapshot at which the disks are known, however soon the guest writes. Time must stand still. */
+  recordHistory(): Promise<void> {
+    return this.alone(async () => {
+      await this.link.call("record_history");
+      await this.#keep(await this.#sample());
     });
   }
 
