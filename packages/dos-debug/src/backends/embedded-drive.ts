@@ -4,7 +4,12 @@ import type { Connection } from "./connection.js";
 
 const CHUNK = 1024 * 1024;
 
-export function driveOver(connection: Connection): GuestDrive {
+/** Set by a stop reply that says so, until the machine runs or a file is sent. */
+export interface DriveNews {
+  isUnchanged: boolean;
+}
+
+export function driveOver(connection: Connection, news: DriveNews): GuestDrive {
   const take = async (openLimit?: number): Promise<QmpFields[]> =>
     (await connection.monitor("x-take-changes", { "open-limit": openLimit })).list("changes");
 
@@ -37,8 +42,11 @@ export function driveOver(connection: Connection): GuestDrive {
         data: data.toString("base64"),
         modified: modified?.getTime(),
       });
+      news.isUnchanged = false;
     },
     async takeChanges({ openLimit }) {
+      // A full look always asks, as another client may have sent a file.
+      if (news.isUnchanged && openLimit !== undefined) return [];
       const listed = await take(openLimit);
       if (listed.length === 0) return [];
       const sizeOf = (change: QmpFields, which: string): number => change.object(which).integer("size", 0);

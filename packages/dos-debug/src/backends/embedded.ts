@@ -22,7 +22,7 @@ import type {
   SteppedBack,
 } from "./backend.js";
 import type { Connection } from "./connection.js";
-import { driveOver } from "./embedded-drive.js";
+import { type DriveNews, driveOver } from "./embedded-drive.js";
 import {
   coverageOver,
   inputOver,
@@ -65,6 +65,7 @@ export class EmbeddedBackend implements Backend {
   readonly states: Backend["states"];
   /** What a stop reply brought along. It serves that stop's report only, so that later calls notice a dead emulator. */
   #justStopped: { cpu: CpuState; code: Buffer } | undefined;
+  readonly #driveNews: DriveNews = { isUnchanged: false };
 
   static async open(connection: Connection, executable?: Executable & { dosName: string }): Promise<Backend> {
     const backend = new EmbeddedBackend(connection);
@@ -96,7 +97,7 @@ export class EmbeddedBackend implements Backend {
       return { tag: frame.text("tag"), png: frame.has("data") ? frame.base64("data") : undefined };
     };
     this.input = inputOver(connection);
-    this.drive = driveOver(connection);
+    this.drive = driveOver(connection, this.#driveNews);
     this.traces = tracesOver(connection);
     this.coverage = coverageOver(connection);
     this.serial = serialOver(connection);
@@ -187,7 +188,9 @@ export class EmbeddedBackend implements Backend {
 
   async #resume(packet: string): Promise<StopReply> {
     this.#justStopped = undefined;
+    this.#driveNews.isUnchanged = false;
     const stop = await this.connection.gdb.resume(packet, { timeoutMs: Infinity });
+    this.#driveNews.isUnchanged = stop.fields.has("retro-unchanged");
     const cpu = stop.fields.get("retro-cpu");
     if (cpu) {
       this.#justStopped = {

@@ -18,13 +18,14 @@ export function encodeCpu(cpu: Cpu): string {
   return Buffer.concat([encodeRegisters(cpu.registers()), Buffer.from(bases.buffer), mode]).toString("hex");
 }
 
-/** GDB skips the `retro` fields, which it does not know. They save our own client two round trips a step. */
-export function stopReply(stop: Stop, { cpu, memory, timeline }: Machine): string {
+/** GDB skips the `retro` fields, which it does not know. They save our own client three round trips a step. */
+export function stopReply(stop: Stop, { cpu, drive, memory, timeline }: Machine): string {
   const reason = encodeReason(stop);
   if (!reason.startsWith("T")) return reason;
   const moment = (timeline.moment / BETWEEN_INSTRUCTIONS).toString(16);
   const code = memory.read(cpu.pc(), CODE_IN_REPLY).toString("hex");
-  return `${reason}${encodePoints(stop.points ?? [])}retro-moment:${moment};retro-cpu:${encodeCpu(cpu)};retro-code:${code};`;
+  const unchanged = drive.changes.isEmpty ? "retro-unchanged:1;" : "";
+  return `${reason}${unchanged}${encodePoints(stop.points ?? [])}retro-moment:${moment};retro-cpu:${encodeCpu(cpu)};retro-code:${code};`;
 }
 
 function encodePoints(points: readonly Point[]): string {

@@ -43,6 +43,11 @@ export class Changes {
     private readonly isReplay: () => boolean,
   ) {}
 
+  /** Whether there is nothing to take. */
+  get isEmpty(): boolean {
+    return this.#wanted && this.#marks.size === 0 && this.#batch.length === 0;
+  }
+
   /** Before a write at `position`, or else before a change of size. */
   changing(node: FileNode, position?: number): void {
     const lent = this.#lent.get(node);
