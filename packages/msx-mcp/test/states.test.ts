@@ -134,6 +134,13 @@ describe.runIf(hasOpenMsx)("a saved state", () => {
 
     await msx.call("boot", { cartridge: guestProgram("MAZE.ROM") });
     await expect(state("load", { name: "level 1" })).rejects.toThrow("/opt/retro/msx/game.rom");
+
+    // Without a boot, from the working folder and the user's own openMSX folder.
+    await msx.call("shutdown");
+    for (const name of ["game.rom", "save.dsk"]) cpSync(join(project.folder, name), join(msx.folder, name));
+    cpSync(join(project.folder, "fdc.rom"), join(msx.folder, ".openMSX/share/extensions/fdc.rom"));
+    await state("load", { name: "level 1" });
+    expect(await msx.peek("C080")).toBe(0x5a);
   });
 
   test("and every other host file replaces only its own, unless told to", async () => {

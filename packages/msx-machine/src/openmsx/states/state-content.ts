@@ -14,10 +14,12 @@ import {
   WHOLE,
 } from "../media/origin.js";
 import type { LocalSession } from "../session.js";
+import { openLibrary } from "../setup/library.js";
 import { RomPool, readRom, sha1Of } from "../setup/rom-pool.js";
 import { badState, readOwnFormat, type State } from "./state-file.js";
 import { checkSelfContained, type Need, putInPaths, takeOutPaths } from "./state-xml.js";
 
+const ROM_FOLDERS = ["systemroms", "machines", "extensions"];
 /** A large hard disk takes openMSX a while to hash. */
 const PATIENCE = { timeoutMs: 120_000 };
 
@@ -28,7 +30,10 @@ export async function gatherState(
   folder: string,
 ): Promise<Omit<State, "program"> & { note: string | undefined }> {
   const { xml, needs } = takeOutPaths(ownXml);
-  const pool = new RomPool(await session.link.list("rom_folders"));
+  // A state of version 1 may be of a machine that was booted with the user's own openMSX files.
+  const { shares } = await openLibrary(session.settings, "overlay", undefined);
+  const others = shares.flatMap((share) => ROM_FOLDERS.map((name) => join(share, name)));
+  const pool = new RomPool([...new Set([...(await session.link.list("rom_folders")), ...others])]);
   const files: State["files"] = [];
   const notes: (string | undefined)[] = [];
   for (const [index, need] of needs.entries()) {
