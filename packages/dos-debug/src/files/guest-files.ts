@@ -22,8 +22,8 @@ const LOOK_INTERVAL_MS = 200;
 const REST_FACTOR = 4;
 /** A larger file that is still open would be copied again and again as it grows, so it is kept less often. */
 const LARGE_OPEN_FILE = { bytes: 1024 * 1024, intervalMs: 10_000 };
-/** A call waits this long for its changes to be kept, and not at all where finding none takes longer than `lookMs`. */
-const CALL = { waitMs: 1000, lookMs: 50 };
+/** A call waits this long for its changes to be kept, and not at all where finding none keeps taking longer than `lookMs`. */
+const CALL = { waitMs: 2000, lookMs: 50, slowLooks: 5 };
 const MAX_NAMES = 100;
 
 export interface FileOptions {
@@ -51,7 +51,7 @@ export class GuestFiles {
   #drive: GuestDrive | undefined;
   readonly #queue = new SerialQueue();
   #timer: NodeJS.Timeout | undefined;
-  #emptyLookMs = 0;
+  #slowLooks = 0;
   #hasExited = false;
   /** Why the last changes could not be kept. */
   #failure: unknown;
@@ -97,7 +97,7 @@ export class GuestFiles {
 
   /** After a call that may have run the program. It does not fail. */
   async keepSoon(): Promise<void> {
-    if (this.#emptyLookMs <= CALL.lookMs)
+    if (this.#slowLooks < CALL.slowLooks)
       await within(this.#look(LARGE_OPEN_FILE.bytes), { timeoutMs: CALL.waitMs });
   }
 
@@ -161,7 +161,7 @@ export class GuestFiles {
     const changes = (await this.#drive?.takeChanges({ ...request, hasExited: this.#hasExited })) ?? [];
     // What was read from an emulator as it was being ended is not to be trusted.
     if (changes.length === 0 || !this.#drive) {
-      this.#emptyLookMs = performance.now() - start;
+      this.#slowLooks = performance.now() - start > CALL.lookMs ? this.#slowLooks + 1 : 0;
       return;
     }
     await this.ledger.add(changes);

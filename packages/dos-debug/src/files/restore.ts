@@ -19,7 +19,7 @@ type KeptVersion = Version & { hostPath: string; size: number };
 /** Lays the last kept changes over the user's folder. A file that the user has changed since stays theirs. */
 export async function restore(originals: Originals, kept: LastKept | undefined): Promise<Restored> {
   if (!kept) {
-    const warning = `No changes have been kept for ${originals.folder}, so drive C is that folder as it is.`;
+    const warning = `No changes have been kept for ${originals.folder}, so drive C is that folder as it is. If it has moved, its earlier changes are under its old name in kept/v1 of the server's state folder.`;
     return { drive: originals.entries, entries: [], warnings: [warning] };
   }
   const record = new QmpFields(kept.facts, "host");

@@ -137,7 +137,10 @@ export async function restoreKept(
   const last = await new KeptChanges(stateFolder, origin.owner).last();
   const facts = factsSchema.safeParse(last?.facts).data;
   const title = origin.source ?? "the blank disk";
-  if (!last || !facts) return { note: `No changes have been kept for ${title}.` };
+  if (!last || !facts)
+    return {
+      note: `No changes have been kept for ${title}. If it has moved, they are under its old name in kept/v1 of the server's state folder.`,
+    };
   const restored = `The disk has the changes kept in ${last.folder}.`;
   if (facts.image) {
     await copyFile(join(last.folder, facts.image), file, constants.COPYFILE_FICLONE);
