@@ -70,7 +70,6 @@ export class Readme {
     const env = {
       ...process.env,
       PATH: `${commandIn(this.project, "")}${delimiter}${process.env.PATH}`,
-      MSX_AI_STATE_DIR: join(this.project, "state"),
       OPENMSX_HOME: join(this.project, "openmsx"),
     };
     return { cwd: this.project, env };
