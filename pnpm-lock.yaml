@@ -529,6 +529,9 @@ importers:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debug-tools':
+        specifier: workspace:^
+        version: link:../debug-tools
       '@retro/mcp-kit':
         specifier: workspace:^
         version: link:../mcp-kit

@@ -43,6 +43,12 @@ export class Debugger<M extends Model> {
     this.states = new SavedStates(target, platform, this.execution, this.breakpoints, shelf.states);
   }
 
+  /** What the target can do, of all that not every one can. */
+  get abilities(): Record<"log" | "coverage" | "states" | "step_back", boolean> {
+    const { log, counts, states, history } = this.target;
+    return { log: !!log, coverage: !!counts, states: !!states, step_back: !!history };
+  }
+
   /** The stack's words from the stack pointer or from `address`, and the current routine with its callers. */
   async stack(
     address?: AddressInput,

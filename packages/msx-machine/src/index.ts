@@ -31,5 +31,4 @@ export type { BootOptions, LocalChannel } from "./openmsx/channel.js";
 export type { LocalSession } from "./openmsx/session.js";
 export { type Diagnosis, diagnose } from "./openmsx/setup/doctor.js";
 export { startEmulator } from "./openmsx/setup/start.js";
-export { DEFAULT_STATE } from "./openmsx/states/states.js";
-export { BREAKPOINT_KINDS, STOP_REASONS } from "./openmsx/vocabulary.js";
+export { BREAKPOINT_KINDS } from "./openmsx/vocabulary.js";

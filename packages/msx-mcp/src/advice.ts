@@ -1,6 +1,12 @@
+import { adviceOf } from "@retro/debug-tools";
+
 /** What to call next, for each hint that the libraries' errors have. */
 export const ADVICE = {
-  pause: "Pause it with msx_local_debug.",
-  "list-breakpoints": "msx_local_breakpoint lists those that are set.",
-  "load-symbols": "Load them with msx_local_symbols_load.",
+  ...adviceOf({
+    pause: "msx_local_debug with action pause",
+    start: "msx_local_reset",
+    listBreakpoints: "msx_local_breakpoint with action list",
+    setBreakpoint: "msx_local_breakpoint",
+    loadSymbols: "msx_local_symbols_load",
+  }),
 };

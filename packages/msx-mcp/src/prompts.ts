@@ -14,6 +14,7 @@ export const prompts: ServerDefinition["prompts"] = [
       "If that fails, call msx_local_doctor and follow the action of each issue. The result says whether the machine has BASIC. " +
       "Read text modes with msx_local_screen and graphics with msx_local_screenshot. " +
       "To play frame by frame, pause with msx_local_debug and then use msx_local_input. " +
+      "To look inside, find a variable with msx_local_memory_search, its writer with a watchpoint and msx_local_stack, and slow code with msx_local_coverage. " +
       (goal ? `The goal: ${goal}` : "Say what is on the screen, and ask what to do next."),
   },
   {

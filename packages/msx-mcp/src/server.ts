@@ -12,20 +12,22 @@ import { agentProgramTools } from "./tools/agent-programs.js";
 import { benchTools } from "./tools/bench.js";
 import { debugTools } from "./tools/debug.js";
 import { emulatorTools } from "./tools/emulator.js";
+import { inputTools } from "./tools/input.js";
 import { inspectionTools } from "./tools/inspection.js";
 import { keyboardTools } from "./tools/keyboard.js";
 import { mediaTools } from "./tools/media.js";
 import { memoryTools } from "./tools/memory.js";
 import { programTools } from "./tools/programs.js";
 import { screenTools } from "./tools/screen.js";
-import { stateTools } from "./tools/states.js";
 import { targetTools } from "./tools/targets.js";
 
 const INSTRUCTIONS = `Sees, drives and debugs MSX computers. msx_local_* tools use the openMSX emulator: start with msx_local_boot.
 Without the user's own ROMs it boots C-BIOS, which runs cartridges and machine code but has no BASIC or DOS.
 msx_agent_* tools use the agent on a real MSX: start with msx_agent_connect, or msx_tcp_bench_start for an emulated one.
-An address is a JSON number, a hex string (C000, 0xC000, C000h, &HC000) or a loaded symbol. In conditions, numbers are decimal unless marked as hex.
+An address is a JSON number, a hex string (C000, 0xC000, C000h, &HC000) or a symbol. A symbol file beside the program loads by itself. In conditions and logs, numbers are decimal unless marked as hex.
 The type tools feed the BIOS's key buffer. Games read the hardware, so use msx_local_input, best with the CPU paused: it then runs exactly that many frames.
+To find a variable's writer: memory_search, a write breakpoint, then stack. To find a routine or what is slow: coverage. To record values: a breakpoint with log, then trace_read.
+After a rebuild, boot with keep_breakpoints.
 A result has a stop field when the CPU is stopped. Prefer screen to screenshot in text modes.`;
 
 const VARIABLES = [
@@ -38,7 +40,7 @@ const VARIABLES = [
 export function msxServer(): ServerDefinition {
   const desk = new Desk();
   const onEveryChannel = [screenTools, keyboardTools, memoryTools];
-  const onOpenMsx = [emulatorTools, programTools, mediaTools, debugTools, stateTools, inspectionTools];
+  const onOpenMsx = [emulatorTools, programTools, mediaTools, inputTools, debugTools, inspectionTools];
   return {
     command: "msx-mcp",
     version: manifest.version,

@@ -154,7 +154,7 @@ describe.runIf(hasOpenMsx)("stepping", () => {
   });
 
   test("registers are written only while stopped, and all or none", async () => {
-    await expect(msx.call("register_write", { values: { a: 1 } })).rejects.toThrow("Pause it");
+    await expect(msx.call("register_write", { values: { a: 1 } })).rejects.toThrow("action pause");
     await msx.debug("pause");
     const values = { HL: "&H1234", "de'": 0xbeef, a: "#7F", cf: 1, ixl: "5" };
     const { registers, flags_set } = await msx.call("register_write", { values });

@@ -46,6 +46,7 @@ export interface LocalInfo {
   basic: boolean;
   media: Record<string, string | null>;
   bench_id: string | undefined;
+  capabilities: Record<string, boolean>;
 }
 
 const GOES_ON_WITH_COPIES =
@@ -151,6 +152,7 @@ export class LocalSession extends Debugger<Msx> {
       basic,
       media,
       bench_id: this.benchId,
+      capabilities: { watchpoints: true, ...this.abilities },
     };
   }
 

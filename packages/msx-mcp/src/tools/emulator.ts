@@ -42,6 +42,7 @@ const status = {
   basic: flag,
   media: object.optional(),
   bench_id: text,
+  capabilities: z.record(z.string(), z.boolean()).optional(),
   ...changes,
 };
 const startup = { reached: z.string(), warnings: z.array(z.string()).optional(), ...aftermath };
@@ -138,7 +139,7 @@ export function emulatorTools(desk: Desk): Tool[] {
     defineTool({
       name: "msx_local_status",
       title: "openMSX status",
-      description: "The machine, its media and whether it runs.",
+      description: "The machine, its media, whether it runs, and what the debugger can do.",
       group,
       hints: LOOKS,
       input: {},

@@ -1,5 +1,6 @@
+import { placeFields, stopFields } from "@retro/debug-tools";
 import { type Hints, hostPath, object, z } from "@retro/mcp-kit";
-import { type Desk, STOP_REASONS } from "@retro/msx-machine";
+import type { Desk } from "@retro/msx-machine";
 
 export {
   ACTS,
@@ -33,7 +34,6 @@ export function userPath(desk: Desk, text: string | undefined): string | undefin
 export const text = z.string().optional();
 export const flag = z.boolean().optional();
 
-const runState = z.enum(["running", "stopped", "exited", "off"]);
 export const registers = z.record(z.string(), z.string());
 
 export const screen = {
@@ -47,20 +47,13 @@ export const screen = {
 export const shownAfter = z.object(screen).partial().shape;
 export const aftermath = { ...shownAfter, stop: object.optional() };
 
+export const place = { ...placeFields, slot: text, segment: z.int().optional() };
+
 export const stopReport = {
-  state: runState,
-  reason: z.enum(STOP_REASONS).optional(),
-  address: text,
-  symbol: text,
-  slot: text,
-  segment: z.int().optional(),
-  ids: z.array(z.int()).optional(),
-  access: object.optional(),
-  steps: z.int().optional(),
-  frames: z.int().optional(),
+  ...stopFields,
+  ...place,
   registers,
   flags_set: z.string(),
   next: z.array(object),
   time: z.number(),
-  note: text,
 };
