@@ -34,6 +34,8 @@ export interface Remembered<M extends Model> {
   id: number;
   request: BreakpointRequest<M>;
   place: Site<M>["place"];
+  /** Differs once it has moved. */
+  key: string;
 }
 
 /** What became of breakpoints that were set again. */
@@ -68,7 +70,12 @@ export class Breakpoints<M extends Model> {
 
   /** For `placeAgain` in the next run. */
   get remembered(): Remembered<M>[] {
-    const all = [...this.#all, ...this.#lost].map(({ id, request, place }) => ({ id, request, place }));
+    const all = [...this.#all, ...this.#lost].map(({ id, request, place, key }) => ({
+      id,
+      request,
+      place,
+      key,
+    }));
     return all.sort((first, second) => first.id - second.id);
   }
 
@@ -116,24 +123,28 @@ export class Breakpoints<M extends Model> {
     return this.#changes.run(async () => {
       const wanted = earlier ?? this.remembered;
       if (wanted.length === 0) return undefined;
+      const reasons = new Map<number, string>();
+      const lose = (id: number) => (error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        reasons.set(id, error.message);
+      };
+      const prepared: Breakpoint<M>[] = [];
+      for (const { id, request } of wanted)
+        await this.#prepare(id, request).then((now) => prepared.push(now), lose(id));
+      await this.#arm(prepared, this.#until).catch(async (error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        // The target does not say which one it refuses.
+        await this.#arm([], this.#until);
+        for (const each of prepared) await this.#arm([...this.#all, each], this.#until).catch(lose(each.id));
+      });
       const placement: Placement<M> = { kept: [], moved: [], lost: [] };
-      const placed: Breakpoint<M>[] = [];
-      const lost: Remembered<M>[] = [];
-      for (const old of wanted) {
-        const { id, request } = old;
-        try {
-          const now = await this.#prepare(id, request);
-          placed.push(now);
-          if (whereIs(now.place) === whereIs(old.place)) placement.kept.push(id);
-          else placement.moved.push({ id, name: request.address, from: old.place, to: now.place });
-        } catch (error) {
-          if (!(error instanceof RetroError) || error.fault !== "caller") throw error;
-          lost.push(old);
-          placement.lost.push({ id, name: request.address, reason: error.message });
-        }
+      for (const { id, request, place, key } of wanted) {
+        const now = this.#all.find((each) => each.id === id);
+        if (!now) placement.lost.push({ id, name: request.address, reason: reasons.get(id) ?? "" });
+        else if (now.key === key) placement.kept.push(id);
+        else placement.moved.push({ id, name: request.address, from: place, to: now.place });
       }
-      await this.#arm(placed, this.#until);
-      this.#lost = lost;
+      this.#lost = wanted.filter(({ id }) => reasons.has(id));
       this.#nextId = Math.max(this.#nextId, ...wanted.map(({ id }) => id + 1));
       return placement;
     });
@@ -176,7 +187,7 @@ export class Breakpoints<M extends Model> {
       throw badArgument('A length is for watchpoints. Set kind to "write" or "read".');
     const columns = given.log === undefined ? undefined : splitLog(given.log);
     if (columns) this.traces.requireSupport();
-    const { kind, address, place, lasting } = await this.platform.parseSite(given);
+    const { kind, address, place, lasting, key } = await this.platform.parseSite(given);
     const written = given.condition?.trim() || undefined;
     const condition = written === undefined ? undefined : this.platform.compile(written, kind);
     if (condition?.unread)
@@ -186,6 +197,8 @@ export class Breakpoints<M extends Model> {
       id,
       request: { ...given, address: lasting, condition: written },
       place,
+      // A new name for the same place is no move.
+      key: key ?? JSON.stringify({ ...place, symbol: undefined }),
       point: { id, kind, address, length, condition: condition?.code, log: log?.map(({ code }) => code) },
       columns,
       note: joinNotes(
@@ -217,9 +230,8 @@ function infoOf<M extends Model>(
   return { id, kind, ...place, length, condition: request.condition, log: columns, hits };
 }
 
-/** A new name for the same place is no move. */
-function whereIs(place: object): string {
-  return JSON.stringify({ ...place, symbol: undefined });
+function isRefusal(error: unknown): error is RetroError {
+  return error instanceof RetroError && error.fault === "caller";
 }
 
 function adviseOn(symbol: string, consequence: string): string {

@@ -10,6 +10,8 @@ export interface Site<M extends Model> {
   place: Partial<M["place"]> & { interrupt?: string | undefined };
   /** An address that means the same after a rebuild or in another run: a name stays, and registers give way to their values. */
   lasting: AddressInput | undefined;
+  /** What must change for it to have moved, where `place` also depends on the run. */
+  key?: string | undefined;
 }
 
 export interface Compiled {

@@ -12,12 +12,13 @@ export interface FoundSymbols<Loaded> {
 
 /**
  * Loads the symbol file that has the program's name and one of `extensions`, in any letter case. Files of
- * the latest build come first, and among those the earlier extension. One that is refused is no error.
+ * the latest build come first, and among those the earlier extension. One that is refused is no error,
+ * and one for which `load` gives nothing is no symbol file.
  */
 export async function loadSymbolsBeside<Loaded extends object>(
   program: string,
   extensions: readonly string[],
-  load: (path: string) => Promise<Loaded>,
+  load: (path: string) => Promise<Loaded | undefined>,
 ): Promise<FoundSymbols<Loaded>> {
   const builtMs = (await stat(program).catch(() => undefined))?.mtimeMs ?? 0;
   const { base, name } = parse(program.toLowerCase());
@@ -37,8 +38,10 @@ export async function loadSymbolsBeside<Loaded extends object>(
     (first, second) => Number(first.isOld) - Number(second.isOld),
   )) {
     try {
+      const loaded = await load(path);
+      if (!loaded) continue;
       const warning = joinNotes(isOld && `${path} is older than the program, so its symbols may be wrong.`);
-      return { symbols: { path, ...(await load(path)) }, warning };
+      return { symbols: { path, ...loaded }, warning };
     } catch (error) {
       if (!(error instanceof RetroError) || error.fault === "peer") throw error;
       refused ??= `The symbols in ${path} were not loaded. ${error.message}`;

@@ -1,16 +1,18 @@
 import { hex, parseHex, RetroError } from "@retro/core";
+import type { AddressInput } from "@retro/debugger";
 import { FIELDS, isSegment, readField } from "@retro/x86";
 import type { LoadedProgram } from "./backends/backend.js";
-import type { CpuState, FarAddress, MachineView } from "./cpu.js";
-import type { Symbols } from "./symbols/symbols.js";
+import { type CpuState, type FarAddress, linearOf, type MachineView } from "./cpu.js";
+import { refusal } from "./errors.js";
+import { locate, MEMORY } from "./places.js";
+import type { DosSymbols } from "./symbols/symbols.js";
 
 const FORMS =
   "Write 1234:5678, CS:IP, DS:SI+4, image+1A2B, 0x12345 (linear hex), #65536 (linear decimal) or a loaded symbol.";
+const NAME = /^[\p{L}_.@?$]\S*$/u;
 const COLOUR_TEXT_SEGMENT = 0xb800;
 const LAST_NULL_SELECTOR = 3;
 const REAL_MODE_END = 0x10_fff0;
-
-export type AddressInput = string | number;
 
 export interface Address {
   linear: number;
@@ -24,7 +26,7 @@ export interface AddressContext {
   /** Registers of a running CPU mean nothing. */
   stopped: boolean;
   program: LoadedProgram | undefined;
-  symbols?: Pick<Symbols, "find" | "similarTo"> | undefined;
+  symbols: Pick<DosSymbols, "find" | "unknown">;
 }
 
 export function formatFar({ segment, offset }: FarAddress): string {
@@ -77,7 +79,53 @@ function inOwnSegment(linear: number, program: LoadedProgram | undefined): Addre
   return offset <= 0xffff ? { linear, far: { segment, offset } } : undefined;
 }
 
-export async function resolveAddress(input: AddressInput, context: AddressContext): Promise<Address> {
+/** What the text of an address has referred to. */
+interface Mentions {
+  register?: boolean;
+  image?: boolean;
+  symbol?: { name: string; linear: number };
+}
+
+/**
+ * `lasting` is an input that means the same byte after a rebuild or in another run. A name stays, and
+ * numbers and registers give way to their place in the program.
+ */
+export async function resolveLasting(
+  input: AddressInput,
+  context: AddressContext,
+): Promise<Address & { lasting: AddressInput }> {
+  const mentions: Mentions = {};
+  const address = await resolveAddress(input, context, mentions);
+  return { ...address, lasting: lastingOf(input, address, mentions, context) };
+}
+
+function lastingOf(
+  input: AddressInput,
+  { linear, far }: Address,
+  { register, image, symbol }: Mentions,
+  { program, cpu }: AddressContext,
+): AddressInput {
+  const signed = (distance: number, digits: number): string =>
+    `${distance < 0 ? "-" : "+"}${hex(Math.abs(distance), digits)}`;
+  if (image && !register) return input;
+  if (symbol && Math.abs(linear - symbol.linear) <= 0xffff) {
+    // In a build that lacks it, a bare `fade` would be hex.
+    const name = parseHex(symbol.name) === undefined ? symbol.name : `'${symbol.name}'`;
+    return linear === symbol.linear ? name : name + signed(linear - symbol.linear, 1).replace(/^./, "$&0x");
+  }
+  const inRealMode = far && !cpu.protectedMode && linearOf(far) === linear ? far : undefined;
+  const { module, offset } = locate(linear, program);
+  if (!program || module === MEMORY) return formatAddress({ linear, far: inRealMode });
+  return inRealMode && inRealMode.segment >= program.psp
+    ? `image${signed(inRealMode.segment - program.imageSegment, 4)}:${hex(inRealMode.offset, 4)}`
+    : `image${signed(offset, 4)}`;
+}
+
+export async function resolveAddress(
+  input: AddressInput,
+  context: AddressContext,
+  mentions: Mentions = {},
+): Promise<Address> {
   const { cpu, program, symbols } = context;
   const refuse = (problem: string, advice = FORMS): never => {
     throw new RetroError(
@@ -98,29 +146,29 @@ export async function resolveAddress(input: AddressInput, context: AddressContex
   let usedRegister = false;
   let usedWideTerm = false;
   let inOffset = false;
+  const lookUp = (name: string): Address | undefined => {
+    const place = symbols.find(name);
+    if (place) mentions.symbol = { name, linear: place.linear };
+    return place;
+  };
   const term = (written: string): number => {
     const text = written.toLowerCase();
     // Not the flags: in an address, AF, CF and DF are hex.
     const field = FIELDS.get(text);
     if (!field || field.bits === 1) {
       const number = /^#\d+$/.test(text) ? Number(text.slice(1)) : parseHex(text);
-      const value = number ?? (inOffset ? symbols?.find(written)?.far?.offset : undefined);
+      const value = number ?? (inOffset ? lookUp(written)?.far?.offset : undefined);
       if (text === "") return refuse("a part is missing");
       if (value === undefined) {
-        const similar = symbols?.similarTo(written).filter((name) => name !== written) ?? [];
-        const advice = similar.length > 0 ? `Did you mean the symbol ${similar.join(", ")}?` : FORMS;
-        return refuse(`"${text.slice(0, 80)}" is neither hex nor a register`, advice);
+        if (NAME.test(written) && !symbols.find(written)) throw symbols.unknown(written, FORMS);
+        return refuse(`"${text.slice(0, 80)}" is neither hex nor a register`);
       }
       usedWideTerm ||= value > 0xffff;
       return inRange(value, 32, "a number");
     }
     if (!context.stopped)
-      throw new RetroError(
-        "running",
-        "caller",
-        `The CPU is running, so ${text.toUpperCase()} has no one value. Call pause first.`,
-      );
-    usedRegister = true;
+      throw refusal("running", `The CPU is running, so ${text.toUpperCase()} has no one value.`, "pause");
+    usedRegister = mentions.register = true;
     // In 32-bit code, CS:IP and SS:SP still mean the next instruction and the top of the stack.
     const wide = (text === "ip" && cpu.codeBits === 32) || (text === "sp" && cpu.stackBits === 32);
     usedWideTerm ||= wide || field.bits === 32;
@@ -136,8 +184,10 @@ export async function resolveAddress(input: AddressInput, context: AddressContex
     .replace(/\s*([:+-])\s*/g, "$1")
     .trim();
   const inImage = /^image(?=$|[+-])/i.test(text);
-  const [, name, distance] = /^([\p{L}_.@?$][^:+-]*)([+-][^:]*)?$/u.exec(text) ?? [];
-  const symbol = name && !inImage && symbols?.find(name);
+  mentions.image = inImage;
+  const [, quote, name, distance] = /^('?)([\p{L}_.@?$][^:+'-]*)\1([+-][^:]*)?$/u.exec(text) ?? [];
+  const symbol = name && !inImage && lookUp(name);
+  if (quote && name && !symbol) throw symbols.unknown(name, FORMS);
   if (symbol) {
     const moved = moveAddress(symbol, distance ? sum(distance) : 0);
     const offset = moved.far?.offset ?? -1;
@@ -148,8 +198,7 @@ export async function resolveAddress(input: AddressInput, context: AddressContex
   if (surplus !== undefined) refuse("it has more than one colon");
 
   if (inImage) {
-    if (!program)
-      return refuse("no loaded program is known", "Use a segment and offset, or launch the program.");
+    if (!program) return refuse("no loaded program is known", "Use a segment and offset.");
     if (right === undefined) return linear(program.imageSegment * 16 + sum(left));
     const far = {
       segment: inRange(program.imageSegment + sum(left), 16, "the segment"),

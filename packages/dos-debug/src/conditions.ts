@@ -1,15 +1,18 @@
 import { RetroError } from "@retro/core";
 import { type CpuView, compileCondition, parseCondition } from "@retro/x86";
-import type { Halt, Point } from "./backends/backend.js";
+import type { Halt, Hits, Point } from "./backends/backend.js";
 import { type CpuState, type MachineView, pcOf } from "./cpu.js";
 import type { Instruction } from "./disassembly.js";
+
+/** What a watchpoint's expressions know of the access. */
+export type Touched = Pick<Extract<Halt, { reason: "watchpoint" }>, "address" | "value">;
 
 /** Evaluates against a stopped machine, fetching only what the expression turns out to read. */
 export async function evaluate(
   machine: MachineView,
   cpu: CpuState,
   source: string,
-  accessed?: number,
+  access?: Touched,
 ): Promise<number> {
   const fetched = new Map<string, number>();
   // Evaluation is synchronous. So it is abandoned at each value that it lacks, and run again.
@@ -28,10 +31,12 @@ export async function evaluate(
     read: (address, size) =>
       need(`${address},${size}`, async () => (await machine.readMemory(address, size)).readUIntLE(0, size)),
   };
+  const value = access?.value;
   const run = compileCondition(
     parseCondition(source),
     view,
-    accessed === undefined ? undefined : () => accessed,
+    access && (() => access.address),
+    value === undefined ? undefined : () => value,
   );
   for (;;) {
     try {
@@ -48,35 +53,51 @@ export function isEvaluationError(error: unknown): error is RetroError {
   return error instanceof RetroError && (error.fault === "caller" || error.code === "stub-error");
 }
 
-/** A condition that cannot be evaluated holds, so that the stop can say why. */
-export async function conditionHolds(
-  machine: MachineView,
-  cpu: CpuState,
-  condition: string | undefined,
-): Promise<boolean> {
-  try {
-    return !condition || (await evaluate(machine, cpu, condition)) !== 0;
-  } catch (error) {
-    if (isEvaluationError(error)) return true;
-    throw error;
-  }
+export function describeFailure(id: number, problem: string): string {
+  return `The condition of breakpoint ${id} could not be evaluated: ${problem}`;
 }
 
-/** Whether a point stops the CPU here. Without `instruction`, INT instructions are not considered. */
+/** Those of `points` whose conditions hold, if any do. One that cannot be evaluated holds, so that the stop can say why. */
+export async function stopsFor(
+  machine: MachineView,
+  cpu: CpuState,
+  points: readonly Point[],
+  access?: Touched,
+): Promise<Hits | undefined> {
+  const ids: number[] = [];
+  let note: string | undefined;
+  for (const { id, condition } of points) {
+    try {
+      if (condition && (await evaluate(machine, cpu, condition, access)) === 0) continue;
+    } catch (error) {
+      if (!isEvaluationError(error)) throw error;
+      note = describeFailure(id, error.message);
+    }
+    ids.push(id);
+  }
+  return ids.length > 0 ? { ids, note } : undefined;
+}
+
+/** Whether points stop the CPU here. Without `instruction`, INT instructions are not considered. */
 export async function pointsAt(
   machine: MachineView,
   cpu: CpuState,
   instruction: Instruction | undefined,
   points: readonly Point[],
 ): Promise<Halt | undefined> {
-  for (const { kind, address, condition, log } of points) {
-    const here =
-      kind === "execute" ? address === pcOf(cpu) : kind === "interrupt" && address === instruction?.interrupt;
-    if (here && !log && (await conditionHolds(machine, cpu, condition))) {
-      return kind === "execute" ? { reason: "breakpoint" } : { reason: "interrupt", number: address };
-    }
-  }
-  return undefined;
+  const hitsOn = (wanted: Point["kind"], at: number): Promise<Hits | undefined> =>
+    stopsFor(
+      machine,
+      cpu,
+      points.filter(({ kind, address, log }) => kind === wanted && address === at && !log),
+    );
+  const here = await hitsOn("execute", pcOf(cpu));
+  const number = instruction?.interrupt;
+  const called = number === undefined ? undefined : await hitsOn("interrupt", number);
+  if (number === undefined || !called) return here && { reason: "breakpoint", ...here };
+  const ids = [...(here?.ids ?? []), ...(called.ids ?? [])];
+  const note = here?.note ?? called.note;
+  return here ? { reason: "breakpoint", ids, note } : { reason: "interrupt", number, ids, note };
 }
 
 /** Whether a watchpoint covers the access that a halt reports. */

@@ -1,5 +1,7 @@
 import { mapSegments, type Registers, type Segment } from "@retro/x86";
 
+export const END_OF_CONVENTIONAL_MEMORY = 0xa_0000;
+
 export interface CpuState {
   registers: Registers;
   bases: Readonly<Record<Segment, number>>;

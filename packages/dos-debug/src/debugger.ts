@@ -1,25 +1,27 @@
 import { hex, type MemorySearch, RetroError, within } from "@retro/core";
-import { type HostProgram, MAX_OUTPUT_BYTES, parseDosPath } from "@retro/dos-files";
-import type { AddressInput } from "./address.js";
+import { type AddressInput, type FoundSymbols, Debugger as SharedDebugger } from "@retro/debugger";
+import { MAX_OUTPUT_BYTES, parseDosPath } from "@retro/dos-files";
+import type { Address } from "./address.js";
 import type { Backend, Capabilities, GuestDrive } from "./backends/backend.js";
-import { Breakpoints } from "./breakpoints.js";
-import { Coverage } from "./coverage.js";
 import type { FarAddress } from "./cpu.js";
 import { codeAt } from "./disassembly.js";
 import { readScreen, type ScreenReport, takeScreenshot } from "./display.js";
 import { unsupported } from "./errors.js";
-import { Execution } from "./execution.js";
 import type { FilesReport, GuestFiles } from "./files/guest-files.js";
 import { Inspector } from "./inspector.js";
 import { Interaction } from "./interaction.js";
 import { type MemoryMap, mapMemory, VECTOR_TABLE_SIZE } from "./memory-map.js";
-import { SavedStates } from "./saved-states.js";
+import type { Dos, Placement } from "./model.js";
+import { DosPlatform } from "./platform.js";
 import { searchOf } from "./search.js";
 import type { SearchSpace } from "./search-spaces.js";
 import { Serial } from "./serial.js";
 import type { Shelf } from "./shelf.js";
-import { type LoadedSymbols, Symbols } from "./symbols/symbols.js";
-import { Traces } from "./traces.js";
+import { findSymbolsBeside } from "./symbols/beside.js";
+import { parseSymbolFile } from "./symbols/parse.js";
+import type { SymbolFile } from "./symbols/symbol-file.js";
+import type { LoadedSymbols } from "./symbols/symbols.js";
+import { DosTarget } from "./target.js";
 import type { LiveWindow } from "./window/server.js";
 
 /** A server has three seconds to end, and its files matter more than a CPU that stands still. */
@@ -33,26 +35,25 @@ export interface SessionInfo {
   /** The emulator's process, if it was launched. */
   pid?: number | undefined;
   program?: { name: string; psp: string; image: string; size?: number | undefined } | undefined;
+  /** Those that were found beside the program. */
+  symbols?: FoundSymbols<LoadedSymbols>["symbols"];
   capabilities: Record<keyof Capabilities | Feature, boolean>;
   warnings?: readonly string[] | undefined;
   /** The address of the page that shows this machine. */
   window?: string | undefined;
 }
 
-/** One machine under the debugger. */
-export class Debugger {
-  readonly execution: Execution;
-  readonly breakpoints: Breakpoints;
+/** One DOS machine under the debugger. */
+export class Debugger extends SharedDebugger<Dos> {
+  declare readonly platform: DosPlatform;
   readonly inspector: Inspector;
   readonly interaction: Interaction;
-  readonly traces: Traces;
-  readonly coverage: Coverage;
-  readonly states: SavedStates;
   readonly serial: Serial;
   readonly search: MemorySearch<SearchSpace>;
-  readonly #symbols = new Symbols();
-  private readonly launched: HostProgram | undefined;
   window: LiveWindow | undefined;
+  /** What became of the last run's breakpoints, after a launch with `keepBreakpoints`. */
+  placement: Placement | undefined;
+  #beside: FoundSymbols<LoadedSymbols> = {};
 
   /** There are no `files` if the emulator was attached to. A failure closes the back end. */
   static async open(backend: Backend, shelf: Shelf, files?: GuestFiles): Promise<Debugger> {
@@ -60,7 +61,12 @@ export class Debugger {
       const vectors = await backend.readMemory(0, VECTOR_TABLE_SIZE);
       const entry = backend.firstHalt.reason === "entry" ? codeAt(await backend.readCpu()) : undefined;
       if (backend.drive) await files?.watch(backend.drive);
-      return new Debugger(backend, shelf, vectors, entry, files);
+      const machine = new Debugger(backend, shelf, vectors, entry, files);
+      if (files)
+        machine.#beside = await findSymbolsBeside(files.program.hostPath, (file) =>
+          machine.#addSymbols(file),
+        );
+      return machine;
     } catch (error) {
       await backend.close().catch(() => {});
       throw error;
@@ -74,34 +80,19 @@ export class Debugger {
     entry: FarAddress | undefined,
     readonly files: GuestFiles | undefined,
   ) {
-    this.launched = files?.program;
-    const symbols = this.#symbols;
-    this.traces = new Traces(backend);
-    this.breakpoints = new Breakpoints(
-      backend,
-      (address) => this.inspector.resolve(address),
-      symbols,
-      this.traces,
-    );
-    this.execution = new Execution(backend, this.breakpoints, symbols, files);
-    this.inspector = new Inspector(backend, this.execution, symbols, entry);
-    this.coverage = new Coverage(backend, symbols, shelf.recordings);
-    this.states = new SavedStates(
-      backend,
-      this.execution,
-      this.breakpoints,
-      shelf.states,
-      this.launched?.hostPath,
-    );
+    const target = new DosTarget(backend, files);
+    super(target, new DosPlatform(backend, target, { entry, hostPath: files?.program.hostPath }), shelf);
+    this.inspector = new Inspector(backend, this.execution, this.platform);
     this.serial = new Serial(backend, this.execution);
-    this.search = searchOf(backend, symbols);
+    this.search = searchOf(backend, this.platform.symbols);
     this.interaction = new Interaction(backend, this.execution);
   }
 
   get info(): SessionInfo {
     const { name, description, pid, program, capabilities, screenshot, input, drive, readOutput } =
       this.backend;
-    const warnings = [...(this.launched?.warnings ?? []), ...this.backend.warnings];
+    const { symbols, warning = [] } = this.#beside;
+    const warnings = [this.files?.program.warnings ?? [], warning, this.backend.warnings].flat();
     return {
       backend: name,
       emulator: description,
@@ -112,6 +103,7 @@ export class Debugger {
         image: `${hex(program.imageSegment, 4)}:0000`,
         size: program.imageSize,
       },
+      symbols,
       capabilities: {
         ...capabilities,
         screenshot: !!screenshot,
@@ -128,28 +120,22 @@ export class Debugger {
     };
   }
 
-  /** `bases` say where the file's segment 0000 is, or each of its numbered objects. Default: where DOS loaded the program. */
+  /**
+   * `bases` say where the file's segment 0000 is, or each of its numbered objects. Default: where DOS loaded
+   * the program. Breakpoints follow their names.
+   */
   async loadSymbols(
     content: string,
     bases: readonly AddressInput[] = [],
     replace = false,
-  ): Promise<LoadedSymbols> {
-    const { program } = this.backend;
-    const cpu = await this.backend.readCpu();
-    // Of a program that was attached to, only the registers tell: a COM file has its stack in the PSP's segment.
-    const isCom = this.launched
-      ? this.launched.format === "com"
-      : !program || cpu.registers.ss === program.psp;
-    const places = await Promise.all(bases.map((base) => this.inspector.resolve(base, cpu)));
-    return this.#symbols.load(
-      content,
-      { program, isCom, headerSize: this.launched?.headerSize, bases: places },
-      replace,
-    );
+  ): Promise<LoadedSymbols & { breakpoints?: Placement | undefined }> {
+    const places = await Promise.all(bases.map((base) => this.platform.parseAddress(base)));
+    const loaded = await this.#addSymbols(parseSymbolFile(content), places, replace);
+    return { ...loaded, breakpoints: await this.breakpoints.placeAgain() };
   }
 
   memoryMap(): Promise<MemoryMap> {
-    return mapMemory(this.backend, this.backend.program, this.firstVectors, this.#symbols);
+    return mapMemory(this.backend, this.backend.program, this.firstVectors, this.platform.symbols);
   }
 
   screen(): Promise<ScreenReport> {
@@ -197,11 +183,23 @@ export class Debugger {
     return report ?? {};
   }
 
+  async #addSymbols(file: SymbolFile, bases: Address[] = [], replace = false): Promise<LoadedSymbols> {
+    const { program } = this.backend;
+    const launched = this.files?.program;
+    // Of a program that was attached to, only the registers tell: a COM file has its stack in the PSP's segment.
+    const isCom = launched
+      ? launched.format === "com"
+      : !program || (await this.backend.readCpu()).registers.ss === program.psp;
+    return this.platform.symbols.load(
+      file,
+      { program, isCom, headerSize: launched?.headerSize, bases },
+      replace,
+    );
+  }
+
   #drive(): GuestDrive {
     if (!this.backend.drive)
-      throw unsupported(
-        "An attached emulator's files are out of reach. Use the folder that it has mounted, or launch.",
-      );
+      throw unsupported("An attached emulator's files are out of reach. Use the folder that it has mounted.");
     return this.backend.drive;
   }
 }

@@ -33,7 +33,12 @@ export async function readScreen(
   const mode = `0x${hex(number, 2)}`;
   const card = text && (await backend.readVideoCard?.());
   if (!text || card?.graphics)
-    return { mode, graphics: true, text: [], note: "A graphics mode has no text to read. Call screenshot." };
+    return {
+      mode,
+      graphics: true,
+      text: [],
+      note: "A graphics mode has no text to read. Take a picture of it.",
+    };
   const page = card && decodeTextPage(text, card.crtc);
   const { columns, cursor } = page ?? text;
   const cells = await (page ? readCells(backend, page) : backend.readMemory(text.address, text.length));
@@ -58,7 +63,10 @@ async function readCells(
 /** At the size at which the emulator draws it. */
 export async function capture(backend: Backend): Promise<Picture> {
   if (!backend.screenshot)
-    throw unsupported("Pictures need the emulator's QMP port. Call attach with qmp_port, or use screen.");
+    throw unsupported(
+      "Pictures need the emulator's QMP port. Text can be read without it.",
+      "attach-monitor",
+    );
   return PNG.sync.read(await backend.screenshot());
 }
 

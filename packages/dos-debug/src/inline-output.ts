@@ -19,10 +19,9 @@ export async function inlineOutput(
     output: output.text,
     error_output: errors.text || undefined,
     note: joinNotes(
-      output.isCut &&
-        `The output has ${stdout.total} bytes and is cut here. file_get with dos_path CON saves it.`,
+      output.isCut && `The output has ${stdout.total} bytes and is cut here. The DOS file CON has all of it.`,
       errors.isCut &&
-        `The error output has ${stderr.total} bytes and is cut here. file_get with dos_path CON:2 saves it.`,
+        `The error output has ${stderr.total} bytes and is cut here. The DOS file CON:2 has all of it.`,
     ),
   };
 }

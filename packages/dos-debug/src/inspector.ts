@@ -1,21 +1,13 @@
 import { badArgument, hex, RetroError } from "@retro/core";
-import {
-  type Address,
-  type AddressInput,
-  describeLinear,
-  formatAddress,
-  formatFar,
-  formatImageOffset,
-  resolveAddress,
-} from "./address.js";
+import type { AddressInput, StackEntry } from "@retro/debugger";
+import { type Address, formatAddress } from "./address.js";
 import type { Backend } from "./backends/backend.js";
-import { findCallChain } from "./call-chain.js";
-import { type CpuState, type FarAddress, stackPointerOf } from "./cpu.js";
+import type { CpuState } from "./cpu.js";
 import { codeAt } from "./disassembly.js";
-import type { Execution } from "./execution.js";
 import { type ListedInstruction, list } from "./listing.js";
+import type { Execution } from "./model.js";
+import type { DosPlatform } from "./platform.js";
 import { applyValues, formatFlags, formatRegisters } from "./registers.js";
-import type { Symbols } from "./symbols/symbols.js";
 
 /** Planar and write-only modes make what is read there differ from what was written. */
 const VIDEO_WINDOW = { start: 0xa_0000, end: 0xb_0000 };
@@ -25,40 +17,13 @@ export interface RegistersReport {
   flags_set: string;
 }
 
-export interface FrameReport {
-  /** Where this routine goes on. */
-  address: string;
-  image?: string | undefined;
-  symbol?: string | undefined;
-  /** Where the routine begins. */
-  function?: string | undefined;
-  /** Where on the stack `address` is, and what pushed it. */
-  slot?: string | undefined;
-  kind?: "near" | "far" | "interrupt" | undefined;
-  /** Nothing confirms that this frame called the one before it. */
-  guess?: true | undefined;
-}
-
 /** Reads and changes registers and memory. Memory can be read and written while the CPU runs. */
 export class Inspector {
   constructor(
     private readonly backend: Backend,
     private readonly execution: Pick<Execution, "state" | "requireStopped">,
-    private readonly symbols: Symbols,
-    private readonly programEntry: FarAddress | undefined,
+    private readonly platform: DosPlatform,
   ) {}
-
-  async resolve(address: AddressInput, cpu?: CpuState): Promise<Address> {
-    const { backend } = this;
-    const stopped = this.execution.state !== "running";
-    return resolveAddress(address, {
-      machine: backend,
-      cpu: cpu ?? (await backend.readCpu()),
-      stopped,
-      program: backend.program,
-      symbols: this.symbols,
-    });
-  }
 
   async registers(): Promise<RegistersReport> {
     const cpu = await this.#stoppedCpu();
@@ -107,52 +72,25 @@ export class Inspector {
     bits?: 16 | 32,
   ): Promise<ListedInstruction[]> {
     const cpu = await this.backend.readCpu();
-    const { linear, far = { segment: 0, offset: linear } } = await this.resolve(address, cpu);
+    const { linear, far = { segment: 0, offset: linear } } = await this.platform.parseAddress(address, cpu);
     const place = { ...far, base: linear - far.offset, bits: bits ?? codeAt(cpu).bits };
     const listed = await list(
       this.backend,
       place,
       count,
       this.execution.state === "stopped" ? cpu : undefined,
-      this.symbols,
+      this.platform.symbols,
     );
     if (listed.length === 0)
       throw new RetroError("no-memory", "caller", `There is no memory at 0x${hex(linear, 5)}.`);
     return listed;
   }
 
-  /** Words, or double words on a 32-bit stack, up to the end of the segment. */
-  async stack(address?: AddressInput, count = 16): Promise<{ address: string; value: string }[]> {
+  /** The stack's words, without the frames. */
+  async stack(address?: AddressInput, count = 16): Promise<StackEntry[]> {
     const cpu = await this.#stoppedCpu();
-    const sp = stackPointerOf(cpu);
-    const { linear, far } =
-      address === undefined
-        ? { linear: cpu.bases.ss + sp, far: { segment: cpu.registers.ss, offset: sp } }
-        : await this.resolve(address, cpu);
-    const size = cpu.stackBits / 8;
-    const room = Math.floor((2 ** cpu.stackBits - (far?.offset ?? 0)) / size);
-    const data = await this.backend.readMemory(linear, Math.min(count, Math.max(room, 1)) * size);
-    return Array.from({ length: data.length / size }, (_, index) => {
-      const at = index * size;
-      const place = far
-        ? { linear: linear + at, far: { ...far, offset: far.offset + at } }
-        : describeLinear(linear + at, cpu);
-      return { address: formatAddress(place), value: hex(data.readUIntLE(at, size), size * 2) };
-    });
-  }
-
-  /** The current routine, then its callers. */
-  async callChain(): Promise<FrameReport[]> {
-    const cpu = await this.#stoppedCpu();
-    return (await findCallChain(this.backend, cpu, this.programEntry)).map(({ place, link, entry }) => ({
-      address: formatFar(place),
-      image: formatImageOffset(place.base + place.offset, this.backend.program),
-      symbol: this.symbols.describe(place.base + place.offset),
-      function: entry && formatFar(entry),
-      slot: link && formatFar({ segment: cpu.registers.ss, offset: link.slot }),
-      kind: link?.kind,
-      guess: link?.checked === false || undefined,
-    }));
+    const start = address === undefined ? undefined : await this.platform.parseAddress(address, cpu);
+    return this.platform.readStack(cpu, start, count);
   }
 
   #stoppedCpu(): Promise<CpuState> {
@@ -161,7 +99,7 @@ export class Inspector {
   }
 
   async #range(address: AddressInput, length: number): Promise<Address> {
-    const place = await this.resolve(address);
+    const place = await this.platform.parseAddress(address);
     if (place.linear + length > 2 ** 32)
       throw badArgument("That range goes past the end of the address space.");
     return place;

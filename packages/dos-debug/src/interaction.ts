@@ -1,13 +1,13 @@
 import { badArgument, checkAwaitedTexts, findText, joinNotes, poll, type WaitOptions } from "@retro/core";
+import type { RunState } from "@retro/debugger";
 import { decodeDosText, MAX_OUTPUT_BYTES } from "@retro/dos-files";
 import type { Backend, InputEvent, InputQueue, OutputStream } from "./backends/backend.js";
 import { hasCapsLock, RING_CAPACITY, unreadKeys } from "./bios-keyboard.js";
 import { readScreen, type ScreenReport } from "./display.js";
 import { unsupported } from "./errors.js";
-import type { Execution } from "./execution.js";
 import { DEFAULT_HOLD_MS, keyEvents, textEvents } from "./keys.js";
+import type { Execution, StopReport } from "./model.js";
 import { type Placing, Pointer } from "./pointer.js";
-import type { RunState, StopReport } from "./report.js";
 
 const SETTLE = { intervalMs: 60, timeoutMs: 1000 };
 const WAIT_INTERVAL_MS = 25;
@@ -112,7 +112,7 @@ export class Interaction {
       matched,
       ...(await this.#outcome(
         screen,
-        stuck && "The CPU is stopped, so the screen cannot change. Call continue.",
+        stuck && "The CPU is stopped, so the screen cannot change. Let it run.",
       )),
     };
   }
@@ -120,7 +120,7 @@ export class Interaction {
   #input(): InputQueue {
     this.execution.requireAlive();
     if (!this.backend.input)
-      throw unsupported("Keys and the mouse need the emulator's QMP port. Call attach with qmp_port.");
+      throw unsupported("Keys and the mouse need the emulator's QMP port.", "attach-monitor");
     return this.backend.input;
   }
 
@@ -174,7 +174,7 @@ export class Interaction {
       : await readScreen(this.backend);
     // A press often stops or ends the program at once. Its release follows by itself, and is no news.
     const delivered = (await input.backlog()).presses === 0;
-    const waiting = {
+    const waiting: Partial<Record<RunState, string>> = {
       stopped: "The CPU is stopped. What has not been delivered follows when it runs.",
       running: "The program is not taking input. The rest follows when it does.",
       exited: "The program ended before it took all of the input.",
@@ -182,7 +182,7 @@ export class Interaction {
     return { delivered, ...(await this.#outcome(screen, !delivered && waiting[this.execution.state])) };
   }
 
-  async #outcome(screen: ScreenReport, note: string | false): Promise<Outcome> {
+  async #outcome(screen: ScreenReport, note: string | false | undefined): Promise<Outcome> {
     const stop = await this.execution.collect();
     return {
       ...screen,

@@ -13,6 +13,8 @@ export interface LaunchOptions extends FileOptions {
   machine?: string | undefined;
   /** A page to watch and play in, whose address is `info.window`. The fork shows its own window instead. */
   window?: boolean | undefined;
+  /** Set the last machine's breakpoints again, by their names or their places in the program. */
+  keepBreakpoints?: boolean | undefined;
   /** The fork's executable. Default: the variable DOSBOX_X_BIN. */
   dosboxX?: string | undefined;
   signal?: AbortSignal | undefined;

@@ -5,7 +5,7 @@ import { isEvaluationError } from "./conditions.js";
 import { type CpuState, type MachineView, pcOf } from "./cpu.js";
 import { type CodePlace, type Instruction, readInstructions } from "./disassembly.js";
 import { nameService, textTerminator } from "./services.js";
-import type { Symbols } from "./symbols/symbols.js";
+import type { DosSymbols } from "./symbols/symbols.js";
 
 const MAX_QUOTED_TEXT = 80;
 const OPERAND_SIZE = 0x66;
@@ -32,7 +32,7 @@ export async function list(
   place: CodePlace,
   count: number,
   cpu?: CpuState,
-  symbols?: Symbols,
+  symbols?: DosSymbols,
 ): Promise<ListedInstruction[]> {
   const instructions = await readInstructions(machine, place, count);
   const stoppedHere = cpu && pcOf(cpu) === place.base + place.offset ? cpu : undefined;
@@ -61,7 +61,7 @@ function withSymbols(
   { text, target }: Instruction,
   place: CodePlace,
   cpu: CpuState | undefined,
-  symbols: Symbols,
+  symbols: DosSymbols,
 ): string {
   if (target) {
     const base = target.segment === place.segment ? place.base : target.segment * 16;

@@ -3,7 +3,7 @@ import { decodeDosText } from "@retro/dos-files";
 import { formatFar, formatImageOffset } from "./address.js";
 import type { LoadedProgram } from "./backends/backend.js";
 import { linearOf, type MachineView } from "./cpu.js";
-import type { Symbols } from "./symbols/symbols.js";
+import type { DosSymbols } from "./symbols/symbols.js";
 
 export const VECTOR_TABLE_SIZE = 0x400;
 const CONVENTIONAL_PARAGRAPHS = 0xa000;
@@ -52,7 +52,7 @@ export async function mapMemory(
   machine: Pick<MachineView, "readMemory">,
   program: LoadedProgram | undefined,
   firstVectors: Buffer,
-  symbols: Symbols,
+  symbols: DosSymbols,
 ): Promise<MemoryMap> {
   const memory = await machine.readMemory(0, CONVENTIONAL_PARAGRAPHS * 16);
   const word = (segment: number, offset: number): number | undefined =>

@@ -1,7 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode, joinNotes, type NamedState, NamedStates, readUserFile, stateFolderOf } from "@retro/core";
-import type { StopReport } from "./report.js";
+import type { StopReport } from "./model.js";
 import { MAX_STATE_BYTES, STATE_FILE, unseal } from "./sealed.js";
 import type { Workbench } from "./workbench.js";
 
@@ -22,22 +22,21 @@ export async function loadNamedState(
   program?: string,
 ): Promise<StopReport> {
   const loaded = await workbench
-    .use(({ states }) => states.owner())
+    .use(({ platform }) => platform.program())
     .catch((error: unknown) => {
       if (!hasCode(error, "no-session", "emulator-lost")) throw error;
       return undefined;
     });
   const of = program?.match(/[\\/]/) ? await realpath(program).catch(() => program) : program;
   const found = await namedStates().find(name, { loaded, of });
-  const state = await readUserFile(found.path, MAX_STATE_BYTES);
   const launches = found.program !== loaded && (await stat(found.program).then(Boolean, () => false));
   if (launches) {
-    const { facts } = unseal(STATE_FILE, state);
+    const { facts } = unseal(STATE_FILE, await readUserFile(found.path, MAX_STATE_BYTES));
     await workbench.launch({
       program: found.program,
       backend: facts.choice("backend", ["embedded", "dosbox-x"] as const),
     });
   }
-  const report = await workbench.use(({ states }) => states.load(name, state));
+  const report = await workbench.use(({ states }) => states.loadFile(found.path, name));
   return { ...report, note: joinNotes(launches && `${found.program} was launched for it.`, report.note) };
 }

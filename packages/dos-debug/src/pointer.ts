@@ -28,7 +28,7 @@ export interface Placing {
 
 const UNSEEN: Placing = {
   doubt:
-    "The program moves a pointer of its own by the mouse's motion, and that was not seen to arrive. Check with screenshot.",
+    "The program moves a pointer of its own by the mouse's motion, and that was not seen to arrive. Check in a picture.",
 };
 
 interface Target {

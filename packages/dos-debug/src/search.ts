@@ -1,10 +1,10 @@
 import { type MemoryImage, MemorySearch, RetroError } from "@retro/core";
 import { encodeDosText } from "@retro/dos-files";
-import { describeLinear, formatAddress, formatImageOffset } from "./address.js";
+import { describeLinear } from "./address.js";
 import type { Backend } from "./backends/backend.js";
 import { PAGE_SIZE, readIfThere } from "./paged-memory.js";
 import type { SearchSpace } from "./search-spaces.js";
-import type { Symbols } from "./symbols/symbols.js";
+import type { DosSymbols } from "./symbols/symbols.js";
 
 const RANGES: Record<SearchSpace, [start: number, end: number]> = {
   ram: [0, 0x10_0000],
@@ -13,7 +13,7 @@ const RANGES: Record<SearchSpace, [start: number, end: number]> = {
 };
 const CHUNK = 0x1_0000;
 
-export function searchOf(machine: Backend, symbols: Symbols): MemorySearch<SearchSpace> {
+export function searchOf(machine: Backend, symbols: DosSymbols): MemorySearch<SearchSpace> {
   return new MemorySearch<SearchSpace>({
     async defaultSpace() {
       const { protectedMode, codeBits } = await machine.readCpu();
@@ -24,7 +24,7 @@ export function searchOf(machine: Backend, symbols: Symbols): MemorySearch<Searc
   });
 }
 
-async function readSpace(machine: Backend, space: SearchSpace, symbols: Symbols): Promise<MemoryImage> {
+async function readSpace(machine: Backend, space: SearchSpace, symbols: DosSymbols): Promise<MemoryImage> {
   const [start, end] = RANGES[space];
   const cpu = await machine.readCpu();
   const bytes = Buffer.alloc(end - start);
@@ -41,10 +41,6 @@ async function readSpace(machine: Backend, space: SearchSpace, symbols: Symbols)
   return {
     bytes,
     has: (index) => absentPages.size === 0 || !absentPages.has(Math.floor(index / PAGE_SIZE)),
-    describe: (index) => ({
-      address: formatAddress(describeLinear(start + index, cpu)),
-      image: formatImageOffset(start + index, machine.program),
-      symbol: symbols.describe(start + index),
-    }),
+    describe: (index) => symbols.placeOf(describeLinear(start + index, cpu)),
   };
 }

@@ -1,9 +1,9 @@
 import { badArgument, joinNotes, poll, type WaitOptions } from "@retro/core";
+import type { RunState } from "@retro/debugger";
 import { decodeDosText, encodeDosText } from "@retro/dos-files";
 import type { Backend, ModemLines, SerialPorts, SerialStatus } from "./backends/backend.js";
 import { unsupported } from "./errors.js";
-import type { Execution } from "./execution.js";
-import type { RunState, StopReport } from "./report.js";
+import type { Execution, StopReport } from "./model.js";
 
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 const POLL_MS = 10;
@@ -65,7 +65,7 @@ export class Serial {
       { ...wait, intervalMs: POLL_MS },
     );
     const outcome = await this.#outcome(serial, port, bytes.length);
-    const waiting = {
+    const waiting: Partial<Record<RunState, string>> = {
       stopped: "The CPU is stopped. What is unsent follows when it runs; do not send it again.",
       running: "The program has not taken everything yet. The rest follows; do not send it again.",
       exited: "The program ended before it took everything.",
@@ -106,7 +106,7 @@ export class Serial {
       text: decodeDosText(data),
       matched,
       note: joinNotes(
-        stuck && "The CPU is stopped, so nothing more can come. Call continue.",
+        stuck && "The CPU is stopped, so nothing more can come. Let it run.",
         outcome.unread > 0 && "More is unread: call again, or give path.",
       ),
     };
@@ -133,7 +133,7 @@ export class Serial {
     const { serial } = this.backend;
     if (!serial)
       throw unsupported(
-        "This attached emulator's serial ports are out of reach. Use launch, or give it a TCP serial port and connect to that yourself.",
+        "This attached emulator's serial ports are out of reach. Give it a TCP serial port and connect to that yourself.",
       );
     if (!serial.ports.includes(port))
       throw badArgument(`port is ${serial.ports.join(" or ")}, where 1 is COM1.`);

@@ -1,16 +1,11 @@
-import type { Recording } from "./backends/backend.js";
+import type { Recordings, Remembered } from "@retro/debugger";
+import type { Dos } from "./model.js";
 import { namedStates } from "./named-states.js";
-
-export interface ShelvedRecording {
-  /** The program, and where it was loaded. */
-  owner: string;
-  /** Each instruction's length, by its linear address, ascending. */
-  lengths: Map<number, number>;
-  calls: Recording["calls"];
-}
 
 /** What outlasts a machine, so that two launches can be compared or one can go on from another. */
 export class Shelf {
   readonly states = namedStates();
-  readonly recordings = new Map<string, ShelvedRecording>();
+  readonly recordings: Recordings<Dos> = new Map();
+  /** The last machine's. */
+  breakpoints: Remembered<Dos>[] = [];
 }

@@ -3,6 +3,7 @@ import { hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/c
 import type { AttachOptions } from "./backends/attach.js";
 import type { Backend } from "./backends/backend.js";
 import type { Debugger } from "./debugger.js";
+import { refusal } from "./errors.js";
 import type { FilesReport } from "./files/guest-files.js";
 import { listed } from "./files/listed.js";
 import type { LaunchOptions } from "./launch.js";
@@ -57,6 +58,8 @@ export class Workbench {
       };
       const session = await start().catch((error: unknown) => this.#failAfterEnding(error));
       this.#session = session;
+      if (options.keepBreakpoints)
+        session.debugger.placement = await session.debugger.breakpoints.placeAgain(this.#shelf.breakpoints);
       if (planned.window && !planned.fork) {
         const { showInWindow } = await import("./window/show.js");
         session.debugger.window = await showInWindow(
@@ -139,12 +142,11 @@ export class Workbench {
       .catch((error: unknown): FilesReport => ({ note: messageOf(error) }));
     if (session.debugger.files?.isAtRisk && !session.warned) {
       session.warned = true;
-      const advice =
-        "The machine is still there: save its files with file_get, or repeat this call to give them up.";
-      throw new RetroError("write-failed", "host", `${report.note} ${advice}`);
+      const advice = "The machine is still there: save its files, or repeat this call to give them up.";
+      throw new RetroError("write-failed", "host", `${report.note} ${advice}`, { hint: "fetch-files" });
     }
     this.#session = undefined;
-    const trouble = await release(session).catch(
+    const trouble = await this.#release(session).catch(
       (error: unknown) => `The emulator could not be put back as it was found. ${messageOf(error)}`,
     );
     this.#lastFiles = { ...report, note: joinNotes(report.note, trouble) };
@@ -154,7 +156,14 @@ export class Workbench {
   async #salvage(session: Session, loss: string): Promise<void> {
     this.#lastFiles = (await session.debugger.files?.conclude()) ?? {};
     this.#loss = joinNotes(loss, describeKept(this.#lastFiles));
-    await release(session).catch(() => {});
+    await this.#release(session).catch(() => {});
+  }
+
+  async #release({ backend, debugger: machine }: Session): Promise<undefined> {
+    this.#shelf.breakpoints = machine.breakpoints.remembered;
+    machine.files?.close();
+    machine.window?.close();
+    await backend.close();
   }
 
   #failAfterEnding(error: unknown): never {
@@ -162,20 +171,14 @@ export class Workbench {
     if (!kept || !(error instanceof RetroError)) throw error;
     throw new RetroError(error.code, error.fault, `${error.message} The last machine has ended. ${kept}`, {
       cause: error,
+      hint: error.hint,
     });
   }
 
   #nothingHere(): RetroError {
-    if (this.#loss)
-      return new RetroError("emulator-lost", "peer", `${this.#loss} Call launch or attach to start again.`);
-    return new RetroError("no-session", "caller", "No program is loaded. Call launch, or attach.");
+    if (this.#loss) return new RetroError("emulator-lost", "peer", this.#loss, { hint: "start" });
+    return refusal("no-session", "No program is loaded.", "start");
   }
-}
-
-async function release({ backend, debugger: machine }: Session): Promise<undefined> {
-  machine.files?.close();
-  machine.window?.close();
-  await backend.close();
 }
 
 function describeKept({ changed_files, kept_in, note }: FilesReport): string | undefined {

@@ -1,17 +1,20 @@
 import { RetroError } from "@retro/core";
+import type { AddressInput } from "@retro/debugger";
 import { SEEDED } from "@retro/test-kit";
 import { mapSegments } from "@retro/x86";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import {
   type AddressContext,
-  type AddressInput,
   describeLinear,
   formatAddress,
   formatImageOffset,
   resolveAddress,
+  resolveLasting,
 } from "../src/address.js";
 import type { CpuState } from "../src/cpu.js";
+import { parseSymbolFile } from "../src/symbols/parse.js";
+import { DosSymbols } from "../src/symbols/symbols.js";
 import { realMode } from "./support/machine.js";
 
 const REAL: AddressContext = {
@@ -24,6 +27,7 @@ const REAL: AddressContext = {
   cpu: realMode({ cs: 0x1000, eip: 0x100, ds: 0x2000, ss: 0x3000, esp: 0xfffe, esi: 0x5_0010, ebx: 0x200 }),
   stopped: true,
   program: { name: "A.EXE", psp: 0xff0, imageSegment: 0x1000, imageSize: 0x2000 },
+  symbols: new DosSymbols(undefined),
 };
 const withCpu = (changes: Partial<CpuState>): AddressContext => ({
   ...REAL,
@@ -90,7 +94,6 @@ it.each<[AddressInput, string]>([
   ["ds:", "a part is missing"],
   ["ds:si+", "a part is missing"],
   ["1:2:3", "it has more than one colon"],
-  ["main", '"main" is neither hex nor a register'],
   ["1234 5678", '"1234 5678" is neither hex nor a register'],
   ["si+4", "a register needs its segment"],
   ["10000:0", "the segment does not fit in 16 bits"],
@@ -106,6 +109,35 @@ it.each<[AddressInput, string]>([
     code: "bad-address",
     message: expect.stringContaining(`: ${problem}. Write 1234:5678`),
   });
+});
+
+it.each(["main", "ds:main+2", "'fade'"])("knows no symbol in %s", async (input) => {
+  await expect(resolved(input)).rejects.toMatchObject({ code: "unknown-symbol", hint: "load-symbols" });
+});
+
+it.each<[AddressInput, string]>([
+  ["main", "main"],
+  ["main+bx", "main+0x200"],
+  ["cs:[main-2]", "main-0x2"],
+  ["fade+1", "'fade'+0x1"],
+  ["image+20", "image+20"],
+  ["cs:ip", "image+0000:0100"],
+  ["0FF0:0123", "image-0010:0123"],
+  ["ss:sp", "image+2000:FFFE"],
+  [0x1_0020, "image+0000:0020"],
+  ["40:6C", "0040:006C"],
+  ["B800:0000", "B800:0000"],
+])("%j lasts as %s", async (input, expected) => {
+  const { program } = REAL;
+  const context = { ...REAL, symbols: new DosSymbols(program) };
+  context.symbols.load(parseSymbolFile("main 0010\nfade equ 80h"), {
+    program,
+    isCom: false,
+    headerSize: 0,
+    bases: [],
+  });
+  const { lasting, linear } = await resolveLasting(input, context);
+  expect([lasting, (await resolveAddress(lasting, context)).linear]).toEqual([expected, linear]);
 });
 
 it("needs a stopped CPU only for registers, and a program only for image", async () => {

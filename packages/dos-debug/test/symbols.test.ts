@@ -4,8 +4,9 @@ import { SEEDED } from "@retro/test-kit";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { formatAddress, resolveAddress } from "../src/address.js";
+import { parseSymbolFile } from "../src/symbols/parse.js";
 import type { Layout } from "../src/symbols/relocate.js";
-import { Symbols } from "../src/symbols/symbols.js";
+import { DosSymbols } from "../src/symbols/symbols.js";
 import { machineWith, realMode } from "./support/machine.js";
 
 const program = {
@@ -19,8 +20,8 @@ const EXE: Layout = { program, isCom: false, headerSize: 0x20, bases: [] };
 const fixture = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
 
 function load(content: string, layout: Partial<Layout> = {}) {
-  const symbols = new Symbols();
-  const result = symbols.load(content, { ...EXE, ...layout });
+  const symbols = new DosSymbols({ ...EXE, ...layout }.program);
+  const result = symbols.load(parseSymbolFile(content), { ...EXE, ...layout });
   const at = (name: string) => {
     const place = symbols.find(name);
     return place && formatAddress(place);
@@ -103,7 +104,7 @@ it.each([
   ["MZ\0\0", /Line 1 is not text/],
 ])("refuses a malformed file with its line, and keeps the old symbols (%#)", (content, message) => {
   const { symbols, at } = load("main 77");
-  expect(() => symbols.load(content, EXE, true)).toThrow(message);
+  expect(() => symbols.load(parseSymbolFile(content), EXE, true)).toThrow(message);
   expect(at("main")).toBe("1000:0077");
 });
 

@@ -1,6 +1,7 @@
 import { checkBackends, Workbench } from "@retro/dos-debug";
 import type { ServerDefinition } from "@retro/mcp-kit";
 import manifest from "../package.json" with { type: "json" };
+import { ADVICE } from "./advice.js";
 import { prompts } from "./prompts.js";
 import { breakpointTools } from "./tools/breakpoints.js";
 import { fileTools } from "./tools/files.js";
@@ -39,6 +40,7 @@ export function dosboxServer(): ServerDefinition {
     instructions: INSTRUCTIONS,
     tools: subjects.flatMap((tools) => tools(workbench)),
     prompts,
+    advice: ADVICE,
     manual: { folder: new URL("manual", import.meta.url), searchTool: "docs_search" },
     variables: { names: ["DOSBOX_X_BIN"] },
     doctor: checkBackends,

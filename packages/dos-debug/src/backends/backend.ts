@@ -1,20 +1,14 @@
+import type * as shared from "@retro/debugger";
 import type { FileFacts } from "@retro/dos-files";
 import type { Registers } from "@retro/x86";
 import type { FarAddress, MachineView } from "../cpu.js";
 
 export const BREAKPOINT_KINDS = ["execute", "write", "read"] as const;
 
-export interface Point {
-  kind: (typeof BREAKPOINT_KINDS)[number] | "interrupt";
+/** A point that logs adds its row before the instruction or interrupt, or after a watched access. */
+export interface Point extends Omit<shared.Point<shared.Model>, "address"> {
   /** Linear, or the number of an interrupt. */
   address: number;
-  length: number;
-  condition?: string | undefined;
-  /**
-   * For a back end with `traces` only. Where its condition holds, the point adds a row to that trace
-   * and does not stop: before the instruction or interrupt, or after a watched access.
-   */
-  log?: { trace: number; expressions: readonly string[] } | undefined;
 }
 
 export type Motion =
@@ -22,15 +16,32 @@ export type Motion =
   /** Through a call, interrupt, loop or repetition. `next` is the linear address behind it and its known data. */
   | { type: "over"; next: number };
 
-export type Halt =
-  | { reason: "entry" | "pause" | "breakpoint" }
-  /** `unsure`: control has left a call by some other way than back to its caller. */
-  | { reason: "step"; unsure?: boolean }
-  /** `unhandled`: no breakpoint, but a fault that the program has no handler for. */
-  | { reason: "interrupt"; number: number; unhandled?: boolean }
-  | { reason: "watchpoint"; access: "read" | "write"; address: number; by?: FarAddress }
-  | { reason: "exit"; code: number; resident: boolean }
-  | { reason: "crash"; cause: string };
+export interface Hits {
+  /** The points that stop the CPU, with their conditions tested. After a step: those that it has come to. */
+  ids?: readonly number[] | undefined;
+  /** Tells of a condition that could not be evaluated. */
+  note?: string | undefined;
+}
+
+/** `moment` goes with `stepBack`: a number that grows as the machine runs, and falls as it goes back. */
+export type Halt = Hits & { moment?: number | undefined } & (
+    | { reason: "entry" | "pause" | "breakpoint" }
+    /** `unsure`: control has left a call by some other way than back to its caller. */
+    | { reason: "step"; unsure?: boolean }
+    /** `unhandled`: no breakpoint, but a fault that the program has no handler for. */
+    | { reason: "interrupt"; number: number; unhandled?: boolean }
+    /** `address` and `value` are those of the first watched byte that was touched. */
+    | {
+        reason: "watchpoint";
+        access: "read" | "write";
+        address: number;
+        value?: number | undefined;
+        by?: FarAddress;
+      }
+    | { reason: "exit"; code: number; resident: boolean }
+    /** `hasRegisters`: they can still be read, as they were at the crash. */
+    | { reason: "crash"; cause: string; hasRegisters?: boolean }
+  );
 
 /** One of QMP's input events, and how long to leave before the next. */
 export interface InputEvent {
@@ -125,27 +136,10 @@ export interface LoadedProgram {
   imageSegment: number;
   /** Unknown for a program that was already running. */
   imageSize?: number;
+  /** The part of its file that DOS loaded. */
+  inFile?: { start: number; length: number } | undefined;
   /** Of a launched EXE: the segments that it refers to, ascending. */
   segments?: number[] | undefined;
-}
-
-export interface TracePage {
-  /** Rows that are kept. */
-  total: number;
-  /** Hits that came after the cap. */
-  dropped: number;
-  /** A value that could not be evaluated is null. */
-  rows: (number | null)[][];
-}
-
-/** A trace outlives its point and the program's end. Going back takes its later rows away. */
-export interface Traces {
-  /** The cap on rows times expressions, of all traces together. */
-  readonly maxValues: number;
-  /** An unknown trace is empty. A page of 100,000 rows is fine, and `limit` 0 only counts. */
-  read(trace: number, offset: number, limit: number): Promise<TracePage>;
-  /** Frees its rows. */
-  discard(trace: number): Promise<void>;
 }
 
 /** Addresses are linear and ascending, and include the ROM's. */
@@ -177,13 +171,6 @@ export interface States {
   save(): Promise<Buffer>;
   /** A foreign or damaged state is refused and changes nothing. */
   load(state: Buffer): Promise<LoadedState>;
-}
-
-export interface SteppedBack {
-  /** Instructions undone, which may be none. */
-  steps: number;
-  /** Where that is fewer than were asked for: a sentence that says why. */
-  limit?: string | undefined;
 }
 
 export interface SerialStatus {
@@ -242,6 +229,7 @@ export interface Capabilities {
  * called while it runs. A member that is undefined is something this back end cannot do.
  */
 export interface Backend extends MachineView {
+  /** For results and state files only. */
   readonly name: "embedded" | "dosbox-x" | "qemu";
   /** Which build or dialect it turned out to be. */
   readonly description: string;
@@ -262,16 +250,13 @@ export interface Backend extends MachineView {
   readonly readVideoCard?: (() => Promise<VideoCard | undefined>) | undefined;
   /** The display, cheaply enough to ask for it many times a second, running or not. */
   readonly liveFrame?: ((knownTag?: string) => Promise<LiveFrame>) | undefined;
-  /** Without it, the debugger logs by stopping and resuming. */
-  readonly traces?: Traces | undefined;
+  readonly traces?: shared.Log | undefined;
   readonly coverage?: CoverageRecorder | undefined;
   readonly states?: States | undefined;
-  /** Needs a CPU that is stopped, or a program that has ended. After any steps, it stands as after a `step`. */
-  readonly stepBack?: ((count: number) => Promise<SteppedBack>) | undefined;
+  /** Needs a CPU that is stopped, or a program that has ended. */
+  readonly stepBack?: ((count: number) => Promise<shared.SteppedBack & { halt: Halt }>) | undefined;
   readonly serial?: SerialPorts | undefined;
 
-  /** Goes with `stepBack`: a number that grows as the machine runs, and falls as it goes back. */
-  moment?(): Promise<number>;
   writeRegisters(registers: Registers): Promise<void>;
   writeMemory(address: number, data: Buffer): Promise<void>;
   /** Replaces all points, or refuses and keeps the old ones. */

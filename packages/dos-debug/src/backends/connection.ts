@@ -13,6 +13,7 @@ import {
 } from "@retro/core";
 import { RspClient } from "@retro/gdb-rsp";
 import { QmpClient, QmpFields } from "@retro/qmp";
+import { unsupported } from "../errors.js";
 
 /** A dying process closes its sockets a moment before its end is reported. */
 const DEATH_NOTICE_MS = 500;
@@ -48,12 +49,7 @@ export class Connection {
   ) {}
 
   async monitor(command: string, args?: Record<string, unknown>, wait?: WaitOptions): Promise<QmpFields> {
-    if (!this.qmp)
-      throw new RetroError(
-        "unsupported",
-        "caller",
-        "This needs the emulator's QMP port. Call attach with qmp_port.",
-      );
+    if (!this.qmp) throw unsupported("This needs the emulator's QMP port.", "attach-monitor");
     return new QmpFields(await this.qmp.execute(command, args, wait));
   }
 
@@ -100,8 +96,7 @@ export async function dial(host: string, port: number, wait: WaitOptions): Promi
     socket.destroy();
     if (cause instanceof RetroError) throw cause;
     const reason = hasCode(cause, "ECONNREFUSED") ? "nothing listens there" : messageOf(cause);
-    const advice =
-      "Start the emulator with its stub on that port (DOSBox-X defaults to 2159), or use launch.";
+    const advice = "Start the emulator with its stub on that port (DOSBox-X defaults to 2159).";
     throw new RetroError("refused", "peer", `Could not connect to ${host}:${port}: ${reason}. ${advice}`, {
       cause,
     });

@@ -1,6 +1,7 @@
 // The parts of the embedded back end that are commands to its QMP monitor.
 
-import type { CoverageRecorder, InputQueue, SerialPorts, TracePage, Traces } from "./backend.js";
+import type { Log, TracePage } from "@retro/debugger";
+import type { CoverageRecorder, InputQueue, SerialPorts } from "./backend.js";
 import type { Connection } from "./connection.js";
 
 const STATE_CHUNK = 8 * 1024 * 1024;
@@ -39,7 +40,7 @@ export function inputOver(connection: Connection): InputQueue {
   };
 }
 
-export function tracesOver(connection: Connection): Traces {
+export function tracesOver(connection: Connection): Log {
   return {
     maxValues: MAX_TRACE_VALUES,
     async read(trace, offset, limit) {

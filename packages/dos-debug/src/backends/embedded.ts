@@ -1,4 +1,5 @@
 import { hasCode, hex, RetroError } from "@retro/core";
+import type { SteppedBack } from "@retro/debugger";
 import type { Executable } from "@retro/dos-files";
 import type { StopReply } from "@retro/gdb-rsp";
 import {
@@ -9,6 +10,7 @@ import {
   type Registers,
   SEGMENTS,
 } from "@retro/x86";
+import { describeFailure } from "../conditions.js";
 import { type CpuState, pcOf } from "../cpu.js";
 import type {
   Backend,
@@ -19,7 +21,6 @@ import type {
   LoadedState,
   Motion,
   Point,
-  SteppedBack,
 } from "./backend.js";
 import type { Connection } from "./connection.js";
 import { type DriveNews, driveOver } from "./embedded-drive.js";
@@ -133,9 +134,15 @@ export class EmbeddedBackend implements Backend {
 
   async setPoints(points: readonly Point[]): Promise<void> {
     const digitsOf = (text: string): string => Buffer.from(text).toString("hex");
-    const entries = points.map(({ kind, address, length, condition = "", log }) => {
-      const logging = log ? [log.trace.toString(16), ...log.expressions.map(digitsOf)] : [];
-      return [kind, address.toString(16), length.toString(16), digitsOf(condition), ...logging].join();
+    const entries = points.map(({ id, kind, address, length, condition = "", log }) => {
+      const logging = log ? [id.toString(16), ...log.map(digitsOf)] : [];
+      return [
+        `${id.toString(16)}=${kind}`,
+        address.toString(16),
+        length.toString(16),
+        digitsOf(condition),
+        ...logging,
+      ].join();
     });
     await this.#request(`QRetro.points:${entries.join(";")}`);
   }
@@ -148,21 +155,18 @@ export class EmbeddedBackend implements Backend {
     return this.#haltOf(await this.#resume(packet));
   }
 
-  readonly stepBack = async (count: number): Promise<SteppedBack> => {
+  readonly stepBack = async (count: number): Promise<SteppedBack & { halt: Halt }> => {
     const { fields } = await this.#resume(`vRetro.back:${Math.min(count, MAX_STEPS_BACK).toString(16)}`);
     if (fields.get("retro") !== "back") throw diverged("Running the recent past again");
     const steps = Number.parseInt(fields.get("retro-steps") ?? "", 16);
     const limit = Buffer.from(fields.get("retro-limit") ?? "", "hex").toString();
     return {
+      halt: { reason: "step", moment: numbersIn(fields, "retro-moment")[0] },
       steps,
       limit:
         steps < count ? limit || `One call goes back ${MAX_STEPS_BACK} instructions at most.` : undefined,
     };
   };
-
-  async moment(): Promise<number> {
-    return this.connection.qmp ? (await this.connection.monitor("x-query-moment")).integer("moment") : 0;
-  }
 
   async pause(): Promise<void> {
     await this.connection.gdb.halt("query");
@@ -214,23 +218,42 @@ export class EmbeddedBackend implements Backend {
   async #haltOf({ kind, code, fields }: StopReply): Promise<Halt> {
     if (kind !== "signal") {
       const program = this.connection.qmp && (await this.connection.monitor("x-query-program"));
-      if (kind === "killed") return { reason: "crash", cause: program?.text("crash") ?? "DOSBox gave up." };
+      if (kind === "killed")
+        return { reason: "crash", cause: program?.text("crash") ?? "DOSBox gave up.", hasRegisters: true };
       return { reason: "exit", code, resident: program?.object("exit").flag("resident") ?? false };
     }
-    const numbers = (name: string): number[] =>
-      (fields.get(name) ?? "").split(",").map((text) => Number.parseInt(text, 16));
-    const reason = fields.get("retro");
-    if (reason === "interrupt")
-      return { reason, number: numbers("retro-number")[0] ?? 0, unhandled: fields.has("retro-unhandled") };
-    if (reason === "watchpoint") {
-      const access = fields.has("rwatch") ? "read" : "write";
-      const [address = 0] = numbers(access === "read" ? "rwatch" : "watch");
-      const [segment = 0, offset = 0] = numbers("retro-by");
-      return { reason, access, address, by: { segment, offset } };
-    }
-    if (reason === "step") return { reason, unsure: fields.has("retro-unsure") };
-    return { reason: reason === "entry" || reason === "breakpoint" ? reason : "pause" };
+    const [failed, problem = ""] = fields.get("retro-failed")?.split(",") ?? [];
+    return {
+      ...reasonOf(fields),
+      ids: numbersIn(fields, "retro-points"),
+      note: failed && describeFailure(Number.parseInt(failed, 16), Buffer.from(problem, "hex").toString()),
+      moment: numbersIn(fields, "retro-moment")[0],
+    };
   }
+}
+
+function numbersIn(fields: StopReply["fields"], name: string): number[] {
+  return (
+    fields
+      .get(name)
+      ?.split(",")
+      .map((text) => Number.parseInt(text, 16)) ?? []
+  );
+}
+
+function reasonOf(fields: StopReply["fields"]): Halt {
+  const numbers = (name: string): number[] => numbersIn(fields, name);
+  const reason = fields.get("retro");
+  if (reason === "interrupt")
+    return { reason, number: numbers("retro-number")[0] ?? 0, unhandled: fields.has("retro-unhandled") };
+  if (reason === "watchpoint") {
+    const access = fields.has("rwatch") ? "read" : "write";
+    const [address = 0] = numbers(access === "read" ? "rwatch" : "watch");
+    const [segment = 0, offset = 0] = numbers("retro-by");
+    return { reason, access, address, value: numbers("retro-value")[0], by: { segment, offset } };
+  }
+  if (reason === "step") return { reason, unsure: fields.has("retro-unsure") };
+  return { reason: reason === "entry" || reason === "breakpoint" ? reason : "pause" };
 }
 
 function decodeCpu(digits: string): CpuState {

@@ -9,8 +9,12 @@ export function programAtEntry({ registers }: CpuState, name: string, executable
 }
 
 export function layoutOf(
-  { imageSize, segments }: Executable,
+  { imageSize, segments, headerSize, missingBytes = 0 }: Executable,
   imageSegment: number,
-): Pick<LoadedProgram, "imageSize" | "segments"> {
-  return { imageSize, segments: segments?.map((segment) => imageSegment + segment) };
+): Pick<LoadedProgram, "imageSize" | "inFile" | "segments"> {
+  return {
+    imageSize,
+    inFile: { start: headerSize, length: imageSize - missingBytes },
+    segments: segments?.map((segment) => imageSegment + segment),
+  };
 }

@@ -24,12 +24,20 @@ const NAME = /^[\p{L}_.@?$][^\s]*$/u;
 /** Its value is written as an assembler reads it. */
 const DEFINITION = /^[^\s;#=]+?(?::?\s+equ\s+|\s*=\s*)([\w$&]+)\s*(?:;|#|\/\/|$)/i;
 
-/** Tells the format by the content. */
-export function parseSymbolFile(content: string): SymbolFile {
-  const lines = (content.split(END_OF_FILE)[0] ?? "")
+function linesOf(content: string): Line[] {
+  return (content.split(END_OF_FILE)[0] ?? "")
     .split(/\r\n?|\n/)
     .map((text, index) => ({ number: index + 1, text: text.trim().slice(0, MAX_LINE_LENGTH) }))
     .filter(({ text }) => text !== "");
+}
+
+export function isLinkerMap(content: string): boolean {
+  return linesOf(content).some((line) => isWatcomMap(line) || isNasmMap(line) || isPublicsMap(line));
+}
+
+/** Tells the format by the content. */
+export function parseSymbolFile(content: string): SymbolFile {
+  const lines = linesOf(content);
   const file = lines.some(isWatcomMap)
     ? parseWatcomMap(lines)
     : lines.some(isNasmMap)

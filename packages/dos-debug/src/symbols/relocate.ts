@@ -64,7 +64,7 @@ export function relocate({ name, origin, line }: FileSymbol, layout: Layout): Ad
       if (isCom || bases.length > 0) return relative(0, origin.offset);
       const { imageSegment } = loaded();
       if (headerSize === undefined)
-        throw badSymbols("The EXE's header size is unknown after attach. Give base, or launch the program.");
+        throw badSymbols("The EXE's header size is unknown in an attached emulator. Give base.");
       const inImage = origin.real - (origin.origin ?? 0) - headerSize;
       const segmentStart = inImage - origin.offset;
       if (inImage < 0) return undefined;

@@ -33,6 +33,7 @@ export interface Line {
   text: string;
 }
 
+export const MAX_SYMBOL_FILE_BYTES = 16 * 1024 * 1024;
 const TEMPLATE_ARGUMENTS = /(?<=.)<[^<>]*>/;
 
 export function badSymbols(problem: string): RetroError {

@@ -1,8 +1,12 @@
-import { hex, SymbolTable } from "@retro/core";
-import { replaceSymbols } from "@retro/x86";
-import { type Address, formatAddress } from "../address.js";
-import { parseSymbolFile } from "./parse.js";
+import { badArgument, hex, type RetroError } from "@retro/core";
+import { type Compiled, Symbols, unreadSymbol } from "@retro/debugger";
+import { parseCondition, replaceSymbols, usesAccessed } from "@retro/x86";
+import { type Address, formatAddress, formatImageOffset } from "../address.js";
+import type { LoadedProgram } from "../backends/backend.js";
+import type { Place } from "../model.js";
+import { formatFileOffset, locate } from "../places.js";
 import { type Layout, relocate } from "./relocate.js";
+import type { SymbolFile } from "./symbol-file.js";
 
 /** How far past a symbol an address still goes by its name. Maps leave out static functions. */
 const REACH = 0x2000;
@@ -14,14 +18,14 @@ export interface LoadedSymbols {
   note: string;
 }
 
-/** The names of one loaded program. */
-export class Symbols {
-  readonly #table = new SymbolTable();
-  readonly #places = new Map<string, Address>();
+/** The names of one loaded program, by linear address. */
+export class DosSymbols {
+  readonly #table = new Symbols<Address>();
+
+  constructor(private readonly program: LoadedProgram | undefined) {}
 
   /** A file that is refused changes nothing. */
-  load(content: string, layout: Layout, replace = false): LoadedSymbols {
-    const { format, symbols, skipped } = parseSymbolFile(content);
+  load({ format, symbols, skipped }: SymbolFile, layout: Layout, replace = false): LoadedSymbols {
     const placed = new Map<string, Address>();
     const unplaced = new Set<string>();
     const copies = new Map<string, number[]>();
@@ -35,12 +39,14 @@ export class Symbols {
       earlier.push(place.linear);
       copies.set(symbol.name, earlier);
     }
-    if (replace) {
-      this.#table.clear();
-      this.#places.clear();
-    }
-    this.#table.add([...placed].map(([name, { linear }]) => [name, linear]));
-    for (const [name, place] of placed) this.#places.set(name, place);
+    if (replace) this.#table.clear();
+    this.#table.add(
+      [...placed].map(([name, address]) => ({
+        name,
+        address,
+        location: locate(address.linear, this.program),
+      })),
+    );
     const [first] = placed;
     const left = skipped + unplaced.size;
     const notes = [
@@ -50,34 +56,52 @@ export class Symbols {
     return { format, loaded: placed.size, total: this.#table.size, note: notes.filter(Boolean).join(" ") };
   }
 
-  /** `main` also finds the `_main` or `main_` that a C compiler made of it. */
   find(name: string): Address | undefined {
-    for (const spelling of [name, `_${name}`, `${name}_`]) {
-      const known = this.#table.spellingOf(spelling.normalize("NFC"));
-      if (known) return this.#places.get(known);
-    }
-    return undefined;
+    return this.#table.find(name)?.address;
   }
 
-  similarTo(name: string): string[] {
-    return this.#table.similarTo(name);
+  unknown(name: string, forms: string): RetroError {
+    return this.#table.unknown(name, forms);
   }
 
   nameAt(linear: number): string | undefined {
-    return this.#table.nameAt(linear);
+    return this.#table.nameAt(locate(linear, this.program));
   }
 
   /** `plot` or `plot+0x1A`, which is valid both as an address and in an expression. */
   describe(linear: number): string | undefined {
-    const near = this.#table.nearest(linear, REACH);
+    const near = this.#table.nearest(locate(linear, this.program), REACH);
     return near?.offset ? `${near.name}+0x${hex(near.offset, 1)}` : near?.name;
   }
 
-  /** Checks an expression, and returns it with numbers in place of symbols. */
-  replaceIn(expression: string): string {
-    return replaceSymbols(expression, (name) => {
-      const place = this.find(name);
-      return place && { linear: place.linear, offset: place.far?.offset ?? place.linear };
-    });
+  placeOf(address: Address): Place {
+    const { linear } = address;
+    return {
+      address: formatAddress(address),
+      image: formatImageOffset(linear, this.program),
+      symbol: this.describe(linear),
+      file_offset: formatFileOffset(linear, this.program),
+    };
+  }
+
+  /** Checks an expression, and puts numbers in place of its symbols. */
+  compile(expression: string, isWatch: boolean): Compiled {
+    const used = new Map<number, string>();
+    const code = replaceSymbols(
+      expression,
+      (name) => {
+        const place = this.find(name);
+        if (!place) return undefined;
+        const offset = place.far?.offset ?? place.linear;
+        used.set(offset, name);
+        return { linear: place.linear, offset };
+      },
+      isWatch,
+    );
+    if (!isWatch && usesAccessed(code))
+      throw badArgument(
+        'Only a watchpoint knows "value", "address" and "accessed". Set kind to "write" or "read".',
+      );
+    return { code, unread: unreadSymbol(parseCondition(code), used) };
   }
 }

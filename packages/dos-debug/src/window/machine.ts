@@ -1,5 +1,6 @@
+import type { RunState } from "@retro/debugger";
 import type { InputQueue, LiveFrame } from "../backends/backend.js";
-import type { RunState, StopReport } from "../report.js";
+import type { StopReport } from "../model.js";
 
 /** What a window needs of the machine that it shows. */
 export interface WatchedMachine {

@@ -1,6 +1,6 @@
 import { badArgument } from "@retro/core";
 import { QmpFields } from "@retro/qmp";
-import type { StopReport } from "../report.js";
+import type { StopReport } from "../model.js";
 
 const BUTTONS = ["left", "middle", "right"] as const;
 const TYPES = ["look", "pause", "continue", "key", "button", "point", "move", "release"] as const;

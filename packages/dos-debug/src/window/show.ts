@@ -1,7 +1,7 @@
 import { poll, RetroError } from "@retro/core";
 import type { Backend } from "../backends/backend.js";
 import { unsupported } from "../errors.js";
-import type { Execution } from "../execution.js";
+import type { Execution } from "../model.js";
 import { type LiveWindow, openWindow } from "./server.js";
 
 /** `isInUse` tells whether a client's call is in progress, which may rely on the CPU's staying stopped. */
@@ -18,7 +18,7 @@ export function showInWindow(
     input,
     frame: liveFrame,
     state: () => execution.state,
-    peek: () => execution.peek(),
+    peek: async () => (execution.state === "running" ? { state: "running" } : execution.peek()),
     pause: () => execution.halt(),
     async resume() {
       await poll(
@@ -27,7 +27,7 @@ export function showInWindow(
       );
       if (mustWait())
         throw new RetroError("busy", "caller", "A tool call is using the stopped CPU. Try again.");
-      execution.resume();
+      await execution.resume();
     },
   });
 }

@@ -1,10 +1,10 @@
 import { delay, hasCode, messageOf } from "@retro/core";
-import type { RunState } from "../report.js";
+import type { RunState } from "@retro/debugger";
 import type { WatchedMachine } from "./machine.js";
 import type { ServerMessage } from "./messages.js";
 
 /** How often to look. A machine at rest changes only through a client's calls. */
-const INTERVAL_MS: Record<RunState, number> = { running: 33, stopped: 200, exited: 500 };
+const INTERVAL_MS: Record<RunState, number> = { running: 33, stopped: 200, exited: 500, off: 500 };
 const STATE_CHECK_MS = 33;
 
 type Update = Extract<ServerMessage, { type: "update" }>;

@@ -9,6 +9,8 @@ const breakpoint = {
   address: extra,
   image: extra,
   symbol: extra,
+  file_offset: extra,
+  note: extra,
   interrupt: extra,
   length: extra,
   condition: extra,

@@ -129,11 +129,7 @@ export function inspectionTools(workbench: Workbench): Tool[] {
       hints: LOOKS,
       input: { address: address.optional(), count },
       output: { entries: list, frames: list },
-      run: ({ address, count }) =>
-        workbench.use(async ({ inspector }) => ({
-          entries: await inspector.stack(address, count),
-          frames: await inspector.callChain(),
-        })),
+      run: ({ address, count }) => workbench.use((machine) => machine.stack(address, count)),
     }),
     defineTool({
       ...common,

@@ -1,11 +1,10 @@
 import { extname } from "node:path";
 import { badArgument, type HostFile, joinNotes, readUserFile } from "@retro/core";
-import type { Workbench } from "@retro/dos-debug";
+import { MAX_SYMBOL_FILE_BYTES, type Workbench } from "@retro/dos-debug";
 import { defineTool, destination, hostPath, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
 import { ACTS, ADJUSTS, address, extra, list, oneOrMore, overwrite, path, queue } from "./shared.js";
 
 const common = { group: "debug", queue };
-const MAX_SYMBOL_FILE = 16 * 1024 * 1024;
 
 function formatOf(file: string): "csv" | "jsonl" {
   const extension = extname(file).toLowerCase();
@@ -31,9 +30,9 @@ export function reversingTools(workbench: Workbench): Tool[] {
           .optional()
           .describe("Where its 0000:0000 is, if elsewhere; or each 32-bit object"),
       },
-      output: { format: z.string(), loaded: z.int(), total: z.int(), note: extra },
+      output: { format: z.string(), loaded: z.int(), total: z.int(), breakpoints: extra, note: extra },
       async run({ path, base = [], replace }) {
-        const content = (await readUserFile(hostPath(path), MAX_SYMBOL_FILE)).toString();
+        const content = (await readUserFile(hostPath(path), MAX_SYMBOL_FILE_BYTES)).toString();
         return workbench.use((machine) => machine.loadSymbols(content, [base].flat(), replace));
       },
     }),

@@ -1,6 +1,7 @@
 import { hasCode, joinNotes, messageOf } from "@retro/core";
 import { CYCLES, type FilesReport, MACHINES, type StopReport, type Workbench } from "@retro/dos-debug";
 import { defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
+import { ADVICE } from "../advice.js";
 import { ACTS, extra, filesReport, LOOKS, milliseconds, OVERWRITES, queue, stopReport } from "./shared.js";
 
 const group = "debug";
@@ -9,6 +10,7 @@ const session = {
   backend: z.string(),
   emulator: z.string(),
   program: extra,
+  symbols: extra,
   warnings: extra,
   window: extra,
   replaced: extra,
@@ -57,18 +59,23 @@ export function sessionTools(workbench: Workbench): Tool[] {
           .describe("Return the address of a page where the user can watch, play and pause"),
         write_back: z.boolean().optional().describe("Copy changed files to the host folder at exit and quit"),
         restore_changes: z.boolean().optional().describe("Start from the files last kept for this folder"),
+        keep_breakpoints: z.boolean().optional().describe("Set the last run's again, by name"),
       },
-      output: { ...stopReport, ...session },
+      output: { ...stopReport, ...session, breakpoints: extra },
       queue,
-      async run({ program, stop_on_entry, timeout, write_back, restore_changes, ...options }, { signal }) {
+      async run(
+        { program, stop_on_entry, timeout, write_back, restore_changes, keep_breakpoints, ...options },
+        { signal },
+      ) {
         await workbench.launch({
           ...options,
           program: hostPath(program),
           writeBack: write_back,
           restoreChanges: restore_changes,
+          keepBreakpoints: keep_breakpoints,
           signal,
         });
-        return workbench.use(async ({ execution, info }) => ({
+        return workbench.use(async ({ execution, info, placement }) => ({
           ...withReplaced(
             await (stop_on_entry
               ? execution.report()
@@ -76,6 +83,7 @@ export function sessionTools(workbench: Workbench): Tool[] {
             workbench.replaced,
           ),
           ...info,
+          breakpoints: placement,
         }));
       },
     }),
@@ -122,13 +130,13 @@ export function sessionTools(workbench: Workbench): Tool[] {
       },
       async run() {
         try {
-          return await workbench.interject(async ({ execution, info }) => {
-            const report = await execution.report();
-            return { ...report, reason: report.state === "running" ? undefined : report.reason, ...info };
-          });
+          return await workbench.interject(async ({ execution, info }) => ({
+            ...(await execution.report()),
+            ...info,
+          }));
         } catch (error) {
           if (!hasCode(error, "no-session", "emulator-lost")) throw error;
-          return { state: "none", note: messageOf(error) };
+          return { state: "none", note: joinNotes(messageOf(error), ADVICE.start) };
         }
       },
     }),

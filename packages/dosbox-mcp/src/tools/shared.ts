@@ -12,7 +12,7 @@ export const timeout = seconds.describe("Seconds");
 export const extra = z.unknown().optional();
 export const list = z.array(z.unknown());
 
-export const runState = z.enum(["stopped", "running", "exited"]);
+export const runState = z.enum(["stopped", "running", "exited", "off"]);
 export const registerFields = { registers: z.record(z.string(), z.string()), flags_set: z.string() };
 
 export const filesReport = {
@@ -25,10 +25,11 @@ export const filesReport = {
 
 export const stopReport = {
   state: runState,
-  reason: z.string(),
+  reason: z.string().optional(),
   address: extra,
   image: extra,
   symbol: extra,
+  file_offset: extra,
   ids: extra,
   interrupt: extra,
   access: extra,

@@ -1,5 +1,5 @@
-import { badArgument, readUserFile } from "@retro/core";
-import { listStates, loadNamedState, MAX_STATE_BYTES, type Workbench } from "@retro/dos-debug";
+import { badArgument } from "@retro/core";
+import { listStates, loadNamedState, type Workbench } from "@retro/dos-debug";
 import { defineTool, destination, hostPath, type Tool, z } from "@retro/mcp-kit";
 import { extra, LOOKS, list, OVERWRITES, overwrite, path, queue, stopReport } from "./shared.js";
 
@@ -16,14 +16,14 @@ export function stateTools(workbench: Workbench): Tool[] {
       description:
         "Keep the machine and the files that the program has touched: under a name of this program's, which outlives the server, or at path.",
       input: { name, path: path.optional(), overwrite },
-      output: { name: extra, bytes: z.int(), states: extra, path: extra, note: extra },
+      output: { name: extra, program: extra, bytes: z.int(), states: extra, path: extra, note: extra },
       run: ({ name, path, overwrite }) =>
         workbench.use(async ({ states }) => {
           if (!name && !path) throw badArgument("Give name, path or both.");
           const file = await destination(path, overwrite);
-          const saved = await states.save(name, file ? (state) => file.write(state) : undefined);
+          const saved = await states.save(name, file);
           const names = (await states.list()).map((state) => state.name);
-          return { name, ...saved, states: names.slice(0, MAX_LISTED), path: file?.path };
+          return { ...saved, states: names.slice(0, MAX_LISTED) };
         }),
     }),
     defineTool({
@@ -43,10 +43,7 @@ export function stateTools(workbench: Workbench): Tool[] {
       },
       output: stopReport,
       async run({ name, path, program }) {
-        if (path) {
-          const state = await readUserFile(hostPath(path), MAX_STATE_BYTES);
-          return workbench.use(({ states }) => states.load(name ?? path, state));
-        }
+        if (path) return workbench.use(({ states }) => states.loadFile(hostPath(path), name));
         if (!name) throw badArgument("Give name or path. state_list has the names.");
         return loadNamedState(workbench, name, program?.match(/[\\/]/) ? hostPath(program) : program);
       },

@@ -48,7 +48,8 @@ export class ForkStates implements States {
     const { registers } = cpu;
     if (await this.#isInsideEmulator(cpu))
       throw unsupported(
-        "DOSBox-X cannot save in the middle of this DOS or BIOS call. Use step_out first, or stop before the call with an interrupt breakpoint, or launch with the embedded back end.",
+        "DOSBox-X cannot save in the middle of this DOS or BIOS call. Stop before the call with an interrupt breakpoint, or use the embedded back end.",
+        "leave-service",
       );
     await commitOpenFiles(stub, launcher.scratch);
     const borrowed = await stub.gdb.readMemory(BORROWED.offset, BORROWED_SIZE);

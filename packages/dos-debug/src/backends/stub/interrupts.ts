@@ -1,5 +1,13 @@
-import { conditionHolds } from "../../conditions.js";
-import { type CpuState, linearOf, pcOf, readFarPointer, realModeState, stackPointerOf } from "../../cpu.js";
+import { stopsFor } from "../../conditions.js";
+import {
+  type CpuState,
+  END_OF_CONVENTIONAL_MEMORY,
+  linearOf,
+  pcOf,
+  readFarPointer,
+  realModeState,
+  stackPointerOf,
+} from "../../cpu.js";
 import type { Halt, Point } from "../backend.js";
 import type { Dialect } from "./dialect.js";
 
@@ -7,7 +15,6 @@ const INT = 0xcd;
 const INT3 = 0xcc;
 const FRAME_SIZE = 6;
 const MAX_SERVICE_STACK = 256;
-export const END_OF_CONVENTIONAL_MEMORY = 0xa_0000;
 const EMS = 0x67;
 const SERVICES = { first: 0x10, last: 0x3e };
 
@@ -29,11 +36,19 @@ export async function catchInterrupt(
   cpu: CpuState,
   points: readonly Point[],
 ): Promise<Halt | undefined> {
-  for (const { kind, address: number, condition, log } of points) {
-    const seen = kind === "interrupt" && !log && (await registersForInterrupt(dialect, cpu, number));
-    if (!seen || !(await conditionHolds(dialect, seen, condition))) continue;
+  const stopping = points.filter(({ kind, log }) => kind === "interrupt" && !log);
+  for (const number of new Set(stopping.map(({ address }) => address))) {
+    const seen = await registersForInterrupt(dialect, cpu, number);
+    const hits =
+      seen &&
+      (await stopsFor(
+        dialect,
+        seen,
+        stopping.filter(({ address }) => address === number),
+      ));
+    if (!seen || !hits) continue;
     if (seen !== cpu) await dialect.writeRegisters(seen.registers);
-    return { reason: "interrupt", number };
+    return { reason: "interrupt", number, ...hits };
   }
   return undefined;
 }

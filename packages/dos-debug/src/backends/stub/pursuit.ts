@@ -1,8 +1,14 @@
 import { classify, Follower, isOverlayCall, OVERLAY_INTERRUPT, type Place } from "@retro/x86";
-import { type CpuState, type MachineView, pcOf, stackPointerOf } from "../../cpu.js";
+import {
+  type CpuState,
+  END_OF_CONVENTIONAL_MEMORY,
+  type MachineView,
+  pcOf,
+  stackPointerOf,
+} from "../../cpu.js";
 import { codeAt } from "../../disassembly.js";
 import type { Halt } from "../backend.js";
-import { END_OF_CONVENTIONAL_MEMORY, handlerOf, isStandardInterrupt } from "./interrupts.js";
+import { handlerOf, isStandardInterrupt } from "./interrupts.js";
 import { LazyCode } from "./lazy-code.js";
 import { Survey } from "./survey.js";
 import { behind, type Goal, type Position, Trail } from "./trail.js";

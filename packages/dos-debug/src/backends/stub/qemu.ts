@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { WaitOptions } from "@retro/core";
-import type { PointType, RspClient, StopReply } from "@retro/gdb-rsp";
+import type { RspClient, StopReply } from "@retro/gdb-rsp";
 import { type QmpClient, QmpFields } from "@retro/qmp";
 import { decodeRegisters, encodeRegisters, type Registers } from "@retro/x86";
 import { assumedFlatState, type CpuState, realModeState } from "../../cpu.js";
@@ -12,6 +12,7 @@ import type { Connection } from "../connection.js";
 import type { Dialect, StubEvent, Traps } from "./dialect.js";
 import { handlerOf } from "./interrupts.js";
 import { readVideoCard } from "./qemu-video.js";
+import { checkWatch, type StubPoint, Watches } from "./qemu-watches.js";
 import { continueUntilStop } from "./resume.js";
 
 const I386_BLOCK_SIZE = 344;
@@ -19,8 +20,6 @@ const CR0_AT = 76;
 const PROTECTION_ENABLED = 1;
 const VIRTUAL_8086 = 0x2_0000;
 const RESET = { cs: 0xf000, eip: 0xfff0 };
-
-type StubPoint = [type: PointType, address: number, length: number];
 
 /** Undefined for the monitors of other emulators, which give their QEMU version as 0. */
 export async function isQemuRunning(qmp: QmpClient, wait: WaitOptions): Promise<boolean | undefined> {
@@ -94,7 +93,9 @@ export class QemuDialect implements Dialect {
     return this.#gdb.writeMemory(address, data);
   }
 
-  async checkPoint(): Promise<void> {}
+  async checkPoint(point: Point): Promise<void> {
+    checkWatch(point);
+  }
 
   canBreakAt(): boolean {
     return true;
@@ -105,18 +106,17 @@ export class QemuDialect implements Dialect {
   }
 
   step(watches: readonly Point[]): Promise<StubEvent> {
-    return this.#armed(watches.map(watchOf), () => this.#gdb.resume("s"));
+    return this.#armed([], watches, () => this.#gdb.resume("s"));
   }
 
   async go({ addresses, vectors, watches }: Traps, halt: AbortSignal): Promise<StubEvent> {
     const handlers = await Promise.all([...vectors].map((number) => handlerOf(this, number)));
     const points = [
       ...[...addresses, ...handlers].map((address): StubPoint => [0, address, 1]),
-      ...watches.map(watchOf),
       // A change of vector ends the leg, and the next one breaks at the new handler.
       ...[...vectors].map((number): StubPoint => [2, number * 4, 4]),
     ];
-    return this.#armed(points, () => continueUntilStop(this.#gdb, halt, "break"));
+    return this.#armed(points, watches, () => continueUntilStop(this.#gdb, halt, "break"));
   }
 
   async screenshot(): Promise<Buffer> {
@@ -138,21 +138,17 @@ export class QemuDialect implements Dialect {
     if (this.wasRunning) await this.#gdb.detach();
   }
 
-  async #armed(points: StubPoint[], resume: () => Promise<StopReply>): Promise<StubEvent> {
+  async #armed(
+    others: StubPoint[],
+    watched: readonly Point[],
+    resume: () => Promise<StopReply>,
+  ): Promise<StubEvent> {
+    const watches = await Watches.before(this, watched);
+    const points = [...others, ...watches.points];
     for (const point of points) await this.#gdb.insertPoint(...point);
-    const { kind, fields } = await resume();
-    if (kind !== "signal") return { reason: "crash", cause: "QEMU has shut down." };
+    const stop = await resume();
+    if (stop.kind !== "signal") return { reason: "crash", cause: "QEMU has shut down." };
     for (const point of points) await this.#gdb.removePoint(...point);
-    const address = fields.get("watch") ?? fields.get("rwatch");
-    if (address === undefined) return undefined;
-    return {
-      reason: "watchpoint",
-      access: fields.has("watch") ? "write" : "read",
-      address: Number.parseInt(address, 16),
-    };
+    return watches.haltOf(stop);
   }
-}
-
-function watchOf({ kind, address, length }: Point): StubPoint {
-  return [kind === "read" ? 3 : 2, address, length];
 }

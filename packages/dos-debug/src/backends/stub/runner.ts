@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { conditionHolds, coversAccess, pointsAt } from "../../conditions.js";
+import { coversAccess, pointsAt, stopsFor } from "../../conditions.js";
 import { type CpuState, pcOf } from "../../cpu.js";
 import { readInstruction } from "../../disassembly.js";
 import type { Halt, Motion, Point } from "../backend.js";
@@ -33,7 +33,11 @@ export class Runner {
     this.#pauseWanted = false;
     const halt = await this.#perform(motion);
     this.#lastReason = halt.reason;
-    return halt;
+    if (this.points.length === 0 || (halt.reason !== "step" && halt.reason !== "watchpoint")) return halt;
+    // The next motion passes the points on its first instruction, so this stop names them.
+    const { cpu, instruction } = await this.#position();
+    const here = await this.gate.leg(() => pointsAt(this.dialect, cpu, instruction, this.points));
+    return { ...halt, ids: [...(halt.ids ?? []), ...(here?.ids ?? [])], note: halt.note ?? here?.note };
   }
 
   pause(): Promise<void> {
@@ -183,11 +187,14 @@ export class Runner {
   async #confirm(event: StubEvent): Promise<StubEvent> {
     if (event?.reason !== "watchpoint") return event;
     const cpu = await this.dialect.readCpu();
-    let stops = false;
-    for (const point of this.points.filter((point) => coversAccess(point, event))) {
-      if (point.log) await this.traces.record(this.dialect, cpu, point);
-      else stops ||= await conditionHolds(this.dialect, cpu, point.condition);
-    }
-    return stops ? event : undefined;
+    const covering = this.points.filter((point) => coversAccess(point, event));
+    for (const point of covering) await this.traces.record(this.dialect, cpu, point, event);
+    const hits = await stopsFor(
+      this.dialect,
+      cpu,
+      covering.filter(({ log }) => !log),
+      event,
+    );
+    return hits && { ...event, ...hits };
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Registers } from "@retro/x86";
 import type { CpuState } from "../../cpu.js";
 import type { Backend, Halt, Motion, Point } from "../backend.js";
@@ -84,8 +85,9 @@ export class StubBackend implements Backend {
 
   setPoints(points: readonly Point[]): Promise<void> {
     return this.#gate.job(async () => {
+      const checked = new Map(this.#runner.points.map((point) => [point.id, point]));
       for (const point of points) {
-        if (!this.#runner.points.includes(point)) await this.dialect.checkPoint(point);
+        if (!isDeepStrictEqual(point, checked.get(point.id))) await this.dialect.checkPoint(point);
       }
       this.#runner.points = points;
     });

@@ -1,0 +1,170 @@
+import { realpath } from "node:fs/promises";
+import { badArgument, hex, parseMarkedHex } from "@retro/core";
+import type {
+  AddressInput,
+  Compiled,
+  Frame,
+  Location,
+  Platform,
+  PointKind,
+  Site,
+  StackEntry,
+  Status,
+  Target,
+} from "@retro/debugger";
+import {
+  type Address,
+  type AddressContext,
+  describeLinear,
+  formatAddress,
+  formatFar,
+  resolveAddress,
+  resolveLasting,
+} from "./address.js";
+import type { Backend } from "./backends/backend.js";
+import { findCallChain } from "./call-chain.js";
+import { type CpuState, type FarAddress, stackPointerOf } from "./cpu.js";
+import { type CodePlace, codeAt } from "./disassembly.js";
+import { unsupported } from "./errors.js";
+import type { BreakpointRequest, Dos, Place } from "./model.js";
+import { locate, MEMORY } from "./places.js";
+import { detailsOf, formatInterrupt } from "./report.js";
+import { DosSymbols } from "./symbols/symbols.js";
+
+/** Of a program that was started under the debugger. */
+export interface Origin {
+  entry: FarAddress | undefined;
+  hostPath: string | undefined;
+}
+
+/** An x86 under DOS, with the loaded program's symbols. */
+export class DosPlatform implements Platform<Dos> {
+  readonly pausesToStep = false;
+  readonly symbols: DosSymbols;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly target: Pick<Target<Dos>, "status">,
+    private readonly origin: Origin,
+  ) {
+    this.symbols = new DosSymbols(backend.program);
+  }
+
+  async program(): Promise<string> {
+    const { hostPath } = this.origin;
+    if (hostPath) return realpath(hostPath).catch(() => hostPath);
+    return `${this.backend.program?.name ?? "no program"} (attached)`;
+  }
+
+  async identify(): Promise<string> {
+    const { name = "no program", imageSize = "?", imageSegment = 0 } = this.backend.program ?? {};
+    return `${name} (${imageSize} bytes at ${formatAddress({ linear: imageSegment * 16, far: undefined })})`;
+  }
+
+  pc(cpu: CpuState): Address {
+    return addressOf(codeAt(cpu));
+  }
+
+  async parseAddress(input: AddressInput, cpu?: CpuState): Promise<Address> {
+    return resolveAddress(input, await this.#context(cpu));
+  }
+
+  describe(address: Address): Place {
+    return this.symbols.placeOf(address);
+  }
+
+  locate({ linear }: Address): Location {
+    return locate(linear, this.backend.program);
+  }
+
+  async parseSite({ address, interrupt, kind = "execute" }: BreakpointRequest): Promise<Site<Dos>> {
+    if (kind === "io_read" || kind === "io_write") throw unsupported("Ports cannot be watched on DOS.");
+    if (address !== undefined && interrupt === undefined) {
+      const { lasting, ...resolved } = await resolveLasting(address, await this.#context());
+      const { module, offset } = this.locate(resolved);
+      // A build under another file name is still the program.
+      const key = `${module === MEMORY ? module : "image"}+${offset}`;
+      return { kind, address: resolved, place: this.describe(resolved), lasting, key };
+    }
+    if (interrupt === undefined || address !== undefined)
+      throw badArgument("Give either an address or an interrupt.");
+    if (kind !== "execute")
+      throw badArgument(
+        "An interrupt breakpoint takes no kind. To watch its vector, give that address instead.",
+      );
+    const number = parseInterrupt(interrupt);
+    return {
+      kind: "interrupt",
+      address: { linear: number, far: undefined },
+      place: { interrupt: formatInterrupt(number) },
+      lasting: undefined,
+    };
+  }
+
+  compile(expression: string, kind: PointKind): Compiled {
+    return this.symbols.compile(expression, kind === "read" || kind === "write");
+  }
+
+  report(status: Status<Dos>): ReturnType<Platform<Dos>["report"]> {
+    return detailsOf(this.backend, status, this.symbols);
+  }
+
+  /** Words, or double words on a 32-bit stack, up to the end of the segment. */
+  async readStack(cpu: CpuState, address: Address | undefined, count: number): Promise<StackEntry[]> {
+    const sp = stackPointerOf(cpu);
+    const { linear, far } = address ?? {
+      linear: cpu.bases.ss + sp,
+      far: { segment: cpu.registers.ss, offset: sp },
+    };
+    const size = cpu.stackBits / 8;
+    const room = Math.floor((2 ** cpu.stackBits - (far?.offset ?? 0)) / size);
+    const data = await this.backend.readMemory(linear, Math.min(count, Math.max(room, 1)) * size);
+    return Array.from({ length: data.length / size }, (_, index) => {
+      const at = index * size;
+      const place = far
+        ? { linear: linear + at, far: { ...far, offset: far.offset + at } }
+        : describeLinear(linear + at, cpu);
+      return { address: formatAddress(place), value: hex(data.readUIntLE(at, size), size * 2) };
+    });
+  }
+
+  async unwind(cpu: CpuState): Promise<Frame<Dos>[]> {
+    return (await findCallChain(this.backend, cpu, this.origin.entry)).map(({ place, link, entry }) => {
+      const base = entry?.segment === place.segment ? place.base : (entry?.segment ?? 0) * 16;
+      return {
+        address: addressOf(place),
+        entry: entry && addressOf({ ...place, ...entry, base }),
+        link,
+        details: link && { slot: formatFar({ segment: cpu.registers.ss, offset: link.slot }) },
+      };
+    });
+  }
+
+  async #context(cpu?: CpuState): Promise<AddressContext> {
+    const { backend, symbols } = this;
+    const stopped = this.target.status.state !== "running";
+    return {
+      machine: backend,
+      cpu: cpu ?? (await backend.readCpu()),
+      stopped,
+      program: backend.program,
+      symbols,
+    };
+  }
+}
+
+function addressOf({ segment, offset, base }: CodePlace): Address {
+  return { linear: (base + offset) >>> 0, far: { segment, offset } };
+}
+
+function parseInterrupt(given: number | string): number {
+  const text = String(given).trim();
+  // Bare digits could be either base, unless they hold a letter or read the same in both.
+  const unambiguous = /^0?\d$|^[0-9a-f]*[a-f][0-9a-f]*$/i.test(text) ? Number.parseInt(text, 16) : undefined;
+  const number = typeof given === "number" ? given : (parseMarkedHex(text) ?? unambiguous);
+  if (number === undefined)
+    throw badArgument(`Interrupt "${text}" could be hex or decimal. Write "0x21" or the number 33.`);
+  if (!Number.isInteger(number) || number < 0 || number > 0xff)
+    throw badArgument("Interrupts go from 0 to 0xFF.");
+  return number;
+}

@@ -1,0 +1,165 @@
+import { hasCode, joinNotes } from "@retro/core";
+import type * as shared from "@retro/debugger";
+import { type Address, describeLinear } from "./address.js";
+import type { Backend, Halt, Motion, Point } from "./backends/backend.js";
+import { countsOver } from "./counts.js";
+import { type CpuState, type FarAddress, linearOf } from "./cpu.js";
+import { readInstruction } from "./disassembly.js";
+import { unsupported } from "./errors.js";
+import type { GuestFiles } from "./files/guest-files.js";
+import type { Dos } from "./model.js";
+import { statesOver } from "./state-files.js";
+
+const OVERFULL =
+  "It was paused because drive C is over its size, and DOSBox-X would let it fill this computer's disk.";
+
+type Stop = shared.Stop<Dos>;
+type Status = shared.Status<Dos>;
+
+/** Any back end, as the debugger sees it. The guest's files follow the machine to its end, and back in time. */
+export class DosTarget implements shared.Target<Dos> {
+  readonly log: shared.Log | undefined;
+  readonly counts: shared.Counts<Dos> | undefined;
+  readonly history: shared.History | undefined;
+  readonly states: shared.States | undefined;
+  #status: Status;
+  readonly #listeners = new Set<(status: Status) => void>();
+  #points: readonly Point[] = [];
+  #pauseWanted = false;
+  #isOverfull = false;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly files: GuestFiles | undefined,
+  ) {
+    const { traces, coverage, stepBack, states } = backend;
+    this.#status = stopOf(backend.firstHalt);
+    this.log = traces;
+    this.counts = coverage && countsOver(backend, coverage);
+    this.history = stepBack && {
+      stepBack: async (count) => {
+        const { halt, ...back } = await this.#travel(() => stepBack(count));
+        if (back.steps > 0) this.#announce(stopOf(halt));
+        return back;
+      },
+    };
+    this.states =
+      states && statesOver(backend, states, async (load) => this.#announce(stopOf(await this.#travel(load))));
+    backend.drive?.onOverfull?.(() => {
+      if (this.#status.state !== "running") return;
+      this.#isOverfull = true;
+      this.pause().catch(() => {});
+    });
+  }
+
+  get status(): Status {
+    return this.#status;
+  }
+
+  onChange(listener: (status: Status) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  readCpu(): Promise<CpuState> {
+    return this.backend.readCpu();
+  }
+
+  async setPoints(points: readonly shared.Point<Dos>[]): Promise<void> {
+    const linear = points.map((point) => ({ ...point, address: point.address.linear }));
+    await this.backend.setPoints(linear);
+    this.#points = linear;
+  }
+
+  async resume(motion: shared.Motion, options: shared.MotionOptions): Promise<void> {
+    const { type } = motion;
+    if (type === "frames") throw unsupported("A DOS machine cannot be run by frames.");
+    this.#pauseWanted = this.#isOverfull = false;
+    this.#announce({ state: "running" });
+    const run: Promise<{ halt: Halt; steps?: number | undefined }> =
+      motion.type === "continue" || type === "continue"
+        ? this.backend.run({ type: "continue" }).then((halt) => ({ halt }))
+        : this.#steps(type, motion.count, options);
+    void run
+      .then(async ({ halt, steps }) => ({ ...(await this.#complete(halt)), steps }))
+      .catch((failure: unknown): Stop => ({ ...stopOf({ reason: "pause" }), failure }))
+      .then((stop) => this.#announce(stop));
+  }
+
+  pause(): Promise<void> {
+    this.#pauseWanted = true;
+    return this.backend.pause();
+  }
+
+  #announce(status: Status): void {
+    this.#status = status;
+    for (const listener of this.#listeners) listener(status);
+  }
+
+  async #steps(
+    type: "step" | "over" | "out",
+    count: number,
+    { signal, onProgress }: shared.MotionOptions,
+  ): Promise<{ halt: Halt; steps: number | undefined }> {
+    for (let done = 0; ; onProgress?.(done, count)) {
+      const motion: Motion = type === "over" ? await this.#motionOver() : { type };
+      let halt: Halt | undefined = this.#pauseWanted ? { reason: "pause" } : await this.backend.run(motion);
+      if (halt.reason === "step") {
+        if (++done === count || halt.unsure) halt = { ...halt, ids: undefined, note: undefined };
+        else halt = this.#pointMet(halt) ?? (signal?.aborted ? { reason: "pause" } : undefined);
+      }
+      if (halt) return { halt, steps: count > 1 ? done : undefined };
+    }
+  }
+
+  async #motionOver(): Promise<Motion> {
+    const { runsOn, next } = await readInstruction(this.backend, await this.readCpu());
+    return runsOn ? { type: "over", next } : { type: "step" };
+  }
+
+  /** Between two steps of one call, a breakpoint counts as it would in a run. */
+  #pointMet({ ids = [], note, moment }: Halt): Halt | undefined {
+    const [first, ...others] = ids.flatMap((id) => this.#points.find((point) => point.id === id) ?? []);
+    if (!first) return undefined;
+    return [first, ...others].every(({ kind }) => kind === "interrupt")
+      ? { reason: "interrupt", number: first.address, ids, note, moment }
+      : { reason: "breakpoint", ids, note, moment };
+  }
+
+  async #complete(halt: Halt): Promise<Stop> {
+    const stop = stopOf(halt);
+    if (stop.state === "exited") {
+      const files = await this.files?.conclude({ hasExited: halt.reason === "exit" });
+      return { ...stop, cause: { halt, files } };
+    }
+    if (halt.reason === "pause") return { ...stop, note: joinNotes(this.#isOverfull && OVERFULL) };
+    if (halt.reason !== "watchpoint") return stop;
+    const cpu = await this.readCpu();
+    const { access: kind, address, value, by } = halt;
+    return {
+      ...stop,
+      access: { kind, address: describeLinear(address, cpu), value, by: by && (await this.#codeAt(by, cpu)) },
+    };
+  }
+
+  async #codeAt(far: FarAddress, { protectedMode, registers, bases }: CpuState): Promise<Address> {
+    if (far.segment === registers.cs) return { linear: (bases.cs + far.offset) >>> 0, far };
+    // An instruction that changed the mode has left a CS of the other kind.
+    const base = protectedMode ? await this.backend.selectorBase(far.segment).catch(() => {}) : undefined;
+    return { linear: base === undefined ? linearOf(far) : (base + far.offset) >>> 0, far };
+  }
+
+  /** A replay that went another way has moved the machine, which then stands paused. */
+  #travel<T>(work: () => Promise<T>): Promise<T> {
+    return (this.files ? this.files.across(work) : work()).catch((error: unknown) => {
+      if (hasCode(error, "diverged")) this.#announce(stopOf({ reason: "pause" }));
+      throw error;
+    });
+  }
+}
+
+function stopOf(halt: Halt): Stop {
+  const { ids, note, moment } = halt;
+  const reason = halt.reason === "crash" ? "exit" : halt.reason;
+  return { state: reason === "exit" ? "exited" : "stopped", reason, ids, note, moment, cause: { halt } };
+}
