@@ -498,6 +498,9 @@ importers:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debug-window':
+        specifier: workspace:^
+        version: link:../debug-window
       '@retro/debugger':
         specifier: workspace:^
         version: link:../debugger
@@ -812,6 +815,9 @@ importers:
       '@modelcontextprotocol/sdk':
         specifier: ~1.32.0
         version: 1.32.3(zod@4.6.7)
+      playwright-core:
+        specifier: ~1.66.1
+        version: 1.66.1
 
 packages:
 

@@ -12,7 +12,11 @@ export interface ShownMachine {
   };
 }
 
+/** Gives the heading of the page, such as the name of the program. */
+export type Title = () => Promise<string> | string;
+
 export interface Scene {
+  title: Title;
   live: Live;
   execution: ShownMachine["execution"];
 }
@@ -47,12 +51,25 @@ export class Stage {
     return this.#absence;
   }
 
-  async set(machine: ShownMachine | undefined, absence: string): Promise<void> {
-    const live = machine?.target.live;
-    this.#unsubscribe?.();
-    this.#unsubscribe = live && machine.target.onChange(() => this.#notify());
-    this.#scene = live && { live, execution: machine.execution };
+  show(machine: ShownMachine, title: Title): Promise<void> {
+    const { target, execution } = machine;
+    if (!target.live) return this.clear(CANNOT_SHOW);
+    this.#absence = NO_MACHINE;
+    return this.#turnTo(
+      { live: target.live, execution, title },
+      target.onChange(() => this.#notify()),
+    );
+  }
+
+  clear(absence: string): Promise<void> {
     this.#absence = absence;
+    return this.#turnTo(undefined);
+  }
+
+  async #turnTo(scene: Scene | undefined, unsubscribe?: () => void): Promise<void> {
+    this.#unsubscribe?.();
+    this.#unsubscribe = unsubscribe;
+    this.#scene = scene;
     await within(Promise.all([...this.audience].map((page) => page.follow(this.#scene))), {
       timeoutMs: RELEASE_MS,
     });

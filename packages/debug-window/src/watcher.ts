@@ -58,13 +58,13 @@ export class Watcher {
     const mayBeOther = this.#hasNews || !this.#shown.has("machine");
     this.#hasNews = false;
     try {
-      const machine = mayBeOther ? { machine: { ...live.controls, title: await live.title() } } : {};
+      const machine = mayBeOther ? { machine: { ...live.controls, title: await scene.title() } } : {};
       const { state } = execution;
       const stop = state === "running" ? { state } : await execution.peek();
       return { ...this.#unshown({ ...machine, stop }), ...(await this.#picture(scene)) };
     } catch (error) {
       if (scene !== this.stage.scene) return {};
-      if (hasCode(error, "disconnected")) return this.stage.set(undefined, GONE).then(() => ({}));
+      if (hasCode(error, "disconnected")) return this.stage.clear(GONE).then(() => ({}));
       throw error;
     }
   }

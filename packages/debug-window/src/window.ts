@@ -1,6 +1,6 @@
 import { RetroError, SerialQueue } from "@retro/core";
 import type { Site } from "./server.js";
-import { CANNOT_SHOW, NO_MACHINE, type ShownMachine, Stage } from "./stage.js";
+import { CANNOT_SHOW, NO_MACHINE, type ShownMachine, Stage, type Title } from "./stage.js";
 
 /**
  * A page on loopback in which a person watches and plays whichever machine is shown. Nothing listens
@@ -35,13 +35,13 @@ export class DebugWindow {
   }
 
   /** Open pages turn to this machine. */
-  show(machine: ShownMachine): Promise<void> {
-    return this.#stage.set(machine, machine.target.live ? NO_MACHINE : CANNOT_SHOW);
+  show(machine: ShownMachine, title: Title): Promise<void> {
+    return this.#stage.show(machine, title);
   }
 
   /** Lets go of all that people hold down, and has the pages say why there is no machine. */
   clear(why = NO_MACHINE): Promise<void> {
-    return this.#stage.set(undefined, why);
+    return this.#stage.clear(why);
   }
 
   /** Goes round each use of the machine. A page's Continue waits for it, and then pages show what it changed. */

@@ -11,10 +11,9 @@ export class FakeMachine implements ShownMachine {
   readonly target: ShownMachine["target"];
   readonly execution: ShownMachine["execution"];
 
-  constructor(title: string) {
+  constructor(readonly title: string) {
     const live: Live = {
       controls: { mouse: true, joystick: true },
-      title: async () => title,
       frame: async (known) => ({ tag: title, png: known === title ? undefined : Buffer.from(title) }),
       perform: async (gesture) => void this.gestures.push(gesture),
       watch: () => {

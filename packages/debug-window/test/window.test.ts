@@ -118,7 +118,7 @@ describe("a page", () => {
     for (const title of ["first", "second"]) {
       const machine = new FakeMachine(title);
       const update = page.look();
-      await window.show(machine);
+      await window.show(machine, () => machine.title);
       expect(await update).toEqual({
         type: "update",
         machine: { title, mouse: true, joystick: true },
@@ -136,14 +136,14 @@ describe("a page", () => {
   test("says that a machine cannot be shown, for which no window opens", async () => {
     const page = await openPage();
     const { target, execution } = new FakeMachine("plain");
-    await window.show({ target: { onChange: target.onChange }, execution });
+    await window.show({ target: { onChange: target.onChange }, execution }, () => "plain");
     expect(await page.look()).toMatchObject({ absence: expect.stringContaining("cannot be shown") });
     await expect(window.open()).rejects.toMatchObject({ code: "unsupported" });
   });
 
   test("hears of a stop that another caused, and of what a call changed", async () => {
     const machine = new FakeMachine("game");
-    await window.show(machine);
+    await window.show(machine, () => machine.title);
     const page = await openPage();
     await page.look();
     expect(machine.peeks).toBe(0);
@@ -157,7 +157,7 @@ describe("a page", () => {
   test("does not continue a CPU that a call relies on", async () => {
     const machine = new FakeMachine("game");
     machine.become("stopped");
-    await window.show(machine);
+    await window.show(machine, () => machine.title);
     const page = await openPage();
     const work = deferred<void>();
     const call = window.during(() => work.promise);
@@ -170,7 +170,7 @@ describe("a page", () => {
 
   test("holds the machine to real speed only while it is visible", async () => {
     const machine = new FakeMachine("game");
-    await window.show(machine);
+    await window.show(machine, () => machine.title);
     const page = await openPage();
     for (const visible of [false, true]) {
       page.send({ type: "visible", visible });

@@ -27,8 +27,6 @@ export interface Controls {
 /** The machine for a person who watches and plays. */
 export interface Live {
   readonly controls: Controls;
-  /** The program's name, or else the machine's. */
-  title(): Promise<string>;
   /** The display, cheaply enough to ask for it many times a second, running or not. */
   frame(knownTag?: string): Promise<LiveFrame>;
   /** Ignores what the machine has no control for. It may refuse a press as `busy`, but never a release. */

@@ -1,4 +1,5 @@
 import type { FileContent, WaitOptions } from "@retro/core";
+import type { Live } from "./live.js";
 import type { Model } from "./model.js";
 
 export const WATCH_KINDS = ["write", "read", "io_write", "io_read"] as const;
@@ -167,4 +168,5 @@ export interface Target<M extends Model> {
   readonly counts?: Counts<M> | undefined;
   readonly history?: History | undefined;
   readonly states?: States | undefined;
+  readonly live?: Live | undefined;
 }

@@ -1,9 +1,12 @@
 # Holding keys on the matrix and joysticks, typing, and doing it all again after a step back.
 
-# Pairs of row and mask.
+# What a tool holds, as pairs of row and mask.
 variable held_keys {}
 # A mask for each joystick port.
 variable held_joysticks {0 0}
+# What the machine sees: a tool's hold while there is one, so that it is exact, and otherwise a person's.
+variable down_keys {}
+variable down_joysticks {0 0}
 variable joystick_points {}
 # The PSG register that the program has selected. Nothing shows it until the program selects one.
 variable psg_selected ""
@@ -39,34 +42,44 @@ proc release_input {} {
 }
 
 proc hold_input {keys joysticks} {
-	variable held_keys
-	foreach {row mask} $held_keys { keymatrixup $row $mask }
-	set held_keys $keys
+	variable held_keys $keys
 	variable held_joysticks $joysticks
 	apply_input
 }
 
-# New input takes the place of what was still to be repeated, except that a hold which has begun still ends.
 proc record_input {args} {
 	variable inputs
 	variable inputs_done
-	if {$inputs_done < [llength $inputs]} {
-		set release [lsearch -inline -start $inputs_done -index 1 -glob $inputs hold_input*]
-		set inputs [lrange $inputs 0 $inputs_done-1]
-		cancel_timer repeat
-		if {$release ne ""} { set_timer input [lindex $release 0] {held_frame_passed 0} }
-	}
+	cut_replay
 	lappend inputs [list [machine_info time] $args]
 	incr inputs_done
 }
 
+# New input takes the place of what was still to be repeated, except that a tool's hold which has begun still
+# ends, and a person's keys are as they are now.
+proc cut_replay {} {
+	variable inputs
+	variable inputs_done
+	variable person_wanted
+	if {$inputs_done == [llength $inputs]} return
+	set release [lsearch -inline -start $inputs_done -index 1 -glob $inputs hold_input*]
+	set inputs [lrange $inputs 0 $inputs_done-1]
+	cancel_timer repeat
+	if {$release ne ""} { set_timer input [lindex $release 0] {held_frame_passed 0} }
+	drop_person_queue
+	give_person $person_wanted
+}
+
 proc forget_input {} {
-	variable inputs {}
-	variable inputs_done 0
+	variable person_wanted
+	variable inputs [list [list -1 [list hold_person $person_wanted]]]
+	variable inputs_done 1
 	variable held_keys {}
 	variable held_joysticks {0 0}
 	cancel_timer input
 	cancel_timer repeat
+	drop_person_queue
+	hold_person $person_wanted
 }
 
 # After a step back: holds what was held at this time, and has later input come again at its own.
@@ -76,10 +89,18 @@ proc rewind_input {} {
 	variable INSTANT
 	set now [machine_info time]
 	while {$inputs_done > 0 && [lindex $inputs $inputs_done-1 0] > $now - $INSTANT} { incr inputs_done -1 }
-	set held [expr {$inputs_done - 1}]
-	while {$held >= 0 && [lindex $inputs $held 1 0] ne "hold_input"} { incr held -1 }
-	if {$held < 0} { hold_input {} {0 0} } else { {*}[lindex $inputs $held 1] }
+	hold_again hold_input {} {0 0}
+	hold_again hold_person {}
 	repeat_input
+}
+
+# Repeats the last past call of `hold`, or else calls it with `args`.
+proc hold_again {hold args} {
+	variable inputs
+	variable inputs_done
+	set last [expr {$inputs_done - 1}]
+	while {$last >= 0 && [lindex $inputs $last 1 0] ne $hold} { incr last -1 }
+	if {$last < 0} { $hold {*}$args } else { {*}[lindex $inputs $last 1] }
 }
 
 proc repeat_input {args} {
@@ -96,14 +117,19 @@ proc repeat_input {args} {
 proc apply_input {} {
 	variable held_keys
 	variable held_joysticks
+	variable down_keys
+	variable down_joysticks
 	variable joystick_points
 	variable psg_selected ""
 	variable PSG_SELECT
 	variable PSG_READ
-	foreach {row mask} $held_keys { keymatrixdown $row $mask }
+	foreach {row mask} $down_keys { keymatrixup $row $mask }
+	set is_held [expr {$held_keys ne "" || $held_joysticks ne {0 0}}]
+	lassign [expr {$is_held ? [list $held_keys $held_joysticks] : [person_input]}] down_keys down_joysticks
+	foreach {row mask} $down_keys { keymatrixdown $row $mask }
 	disarm $joystick_points
 	set joystick_points {}
-	if {$held_joysticks eq {0 0}} return
+	if {$down_joysticks eq {0 0}} return
 	set here [namespace current]
 	set joystick_points [list [debug set_watchpoint write_io $PSG_SELECT {} ${here}::psg_select] \
 		[debug set_watchpoint read_io $PSG_READ {} ${here}::psg_read]]
@@ -117,7 +143,7 @@ proc psg_select {} {
 # No command moves a joystick, and the PSG's joystick register cannot be written. So for the one
 # instruction that reads it, another register is selected that holds the wanted value.
 proc psg_read {} {
-	variable held_joysticks
+	variable down_joysticks
 	variable psg_selected
 	variable PSG_READ
 	variable PSG_JOYSTICK
@@ -131,7 +157,7 @@ proc psg_read {} {
 	# A joystick's switches connect to pin 8, and do nothing while that is high.
 	if {$control & 0x10 << $port} return
 	variable borrowed [debug read "PSG regs" $PSG_BORROWED]
-	select_psg $PSG_BORROWED [expr {$pins & ~[lindex $held_joysticks $port]}]
+	select_psg $PSG_BORROWED [expr {$pins & ~[lindex $down_joysticks $port]}]
 	set_timer psg 0 give_back_psg
 }
 

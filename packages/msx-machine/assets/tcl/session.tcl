@@ -33,6 +33,7 @@ proc give_back {} {
 	set_until
 	give_back_psg
 	release_input
+	release_person
 	wake
 	remove_points [dict keys $points]
 	foreach name [dict keys $timers] { cancel_timer $name }

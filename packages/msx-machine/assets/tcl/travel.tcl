@@ -24,7 +24,7 @@ proc travel {script} {
 			dict for {name timer} $timers {
 				lassign $timer due command
 				# A hold ends when it was going to. Other timers keep the time that they had left.
-				set_timer $name [expr {$name eq "input" ? $due : $due - $now + [machine_info time]}] $command
+				set_timer $name [expr {$name in {input person} ? $due : $due - $now + [machine_info time]}] $command
 			}
 			# Keys that were down back then would otherwise stay down.
 			for {set row 0} {$row < 11} {incr row} { keymatrixup $row 255 }

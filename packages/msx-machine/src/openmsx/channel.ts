@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { badArgument, hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
+import { DebugWindow } from "@retro/debug-window";
 import type { LoadedState, Shelf } from "@retro/debugger";
 import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
 import type { Msx, MsxReport } from "../debug/model.js";
@@ -15,7 +17,9 @@ import { type StartOptions, startEmulator } from "./setup/start.js";
 import type { Startup, StartupOptions } from "./startup.js";
 import { type StateChoice, StateStore } from "./states/states.js";
 
-export interface BootOptions extends StartOptions, StartupOptions, DiskOptions {
+export interface BootOptions extends Omit<StartOptions, "window">, StartupOptions, DiskOptions {
+  /** `true` is openMSX's own window, with sound. `"browser"` opens the page at `window.url`. */
+  window?: boolean | "browser" | undefined;
   /** Absolute paths. */
   cartridge?: string | undefined;
   disk?: string | undefined;
@@ -24,7 +28,9 @@ export interface BootOptions extends StartOptions, StartupOptions, DiskOptions {
   prepare?: (session: LocalSession, scratchFolder: string) => Promise<void>;
 }
 
-export interface LocalStatus extends Partial<LocalInfo>, Changes {
+export interface LocalStatus extends Partial<Omit<LocalInfo, "window">>, Changes {
+  /** `true` for openMSX's own window, or else the address of the page if that is open. */
+  window?: boolean | string | undefined;
   target: "local";
   backend: "openmsx";
   connected: boolean;
@@ -37,6 +43,8 @@ export type StateReport = MsxReport &
 /** The channel to openMSX. It holds at most one emulator at a time. */
 export class LocalChannel {
   readonly states: StateStore;
+  /** Once open, it shows each emulator in turn. */
+  readonly window = new DebugWindow();
   readonly #shelf: Shelf<Msx>;
   #session: LocalSession | undefined;
   /** What became of the last emulator, if it went by itself. */
@@ -58,18 +66,19 @@ export class LocalChannel {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("replaced");
       if (options.mapper && !options.cartridge) throw badArgument("A mapper needs a cartridge.");
-      const { emulator, warnings, scratchFolder, ...launch } = await startEmulator(this.settings, options);
-      const { session, changes } = await this.#adopt(
-        emulator,
-        { ...launch, window: options.window ?? false },
-        async (opened) => {
-          warnings.push(...(await recoverAbandoned(this.settings)));
-          // The new machine may start from what the old one wrote.
-          await this.#left;
-          await this.#session?.keeper.settle();
-          warnings.push(...(await insertMedia(opened, launch.profile, scratchFolder, options)));
-        },
-      );
+      const window = options.window === true;
+      const { emulator, warnings, scratchFolder, ...launch } = await startEmulator(this.settings, {
+        ...options,
+        window,
+      });
+      const { session, changes } = await this.#adopt(emulator, { ...launch, window }, async (opened) => {
+        warnings.push(...(await recoverAbandoned(this.settings)));
+        // The new machine may start from what the old one wrote.
+        await this.#left;
+        await this.#session?.keeper.settle();
+        warnings.push(...(await insertMedia(opened, launch.profile, scratchFolder, options)));
+      });
+      if (options.window === "browser") await this.window.open();
       const startup = await session.reset(options);
       await session.machine.frozen(() => session.keeper.recordHistory());
       const { note, ...kept } = changes;
@@ -116,7 +125,7 @@ export class LocalChannel {
     const session = this.#session;
     if (!session) throw this.#nothingHere();
     try {
-      return await work(session);
+      return await this.window.during(() => work(session));
     } catch (error) {
       if (!hasCode(error, "disconnected")) throw error;
       throw lost(messageOf(error));
@@ -136,7 +145,13 @@ export class LocalChannel {
     try {
       return await this.interject(async (session) => {
         const [state, info] = await Promise.all([session.machine.state(), session.info()]);
-        return { ...identity, connected: true, state, ...info };
+        return {
+          ...identity,
+          connected: true,
+          state,
+          ...info,
+          window: info.window || (this.window.url ?? info.window),
+        };
       });
     } catch (error) {
       if (!hasCode(error, "no-session", "emulator-lost")) throw error;
@@ -145,6 +160,7 @@ export class LocalChannel {
         ...identity,
         connected: false,
         state: "none",
+        window: this.window.url,
         ...left,
         note: joinNotes(messageOf(error), left?.note),
       };
@@ -180,15 +196,18 @@ export class LocalChannel {
       if (this.#session !== session) return;
       this.#session = undefined;
       this.#loss = fate;
+      void this.window.clear(fate);
       this.#left = session.close().catch((error: unknown) => ({ note: messageOf(error) }));
     });
     await session.keeper.begin();
+    await this.window.show(session, async () => basename((await session.program()) ?? "MSX"));
     return { session, changes };
   }
 
   async #end(): ReturnType<LocalChannel["shutdown"]> {
     const [session, left] = [this.#session, this.#left];
     this.#session = this.#loss = this.#left = undefined;
+    await this.window.clear();
     if (!session) return { ended: false, ...(await left) };
     const changes = await session.close();
     return session.link.emulator.owned

@@ -14,6 +14,7 @@ const SCRIPTS = [
   "returns",
   "backwards",
   "input",
+  "person",
   "travel",
   "media",
   "session",

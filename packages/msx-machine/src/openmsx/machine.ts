@@ -28,13 +28,19 @@ function covers(held: readonly VramRange[], wanted: readonly VramRange[]): boole
 
 /** The machine inside an openMSX. */
 export class EmulatedMachine implements Machine {
+  /** The pages that are showing it. */
+  watchers = 0;
   #holds = 0;
 
   constructor(
     private readonly link: Link,
-    /** Whether nobody watches or listens, so that it may run faster than real time. */
-    readonly unattended: boolean,
+    private readonly isHeadless: boolean,
   ) {}
+
+  /** Whether nobody watches or listens, so that it may run faster than real time. */
+  get unattended(): boolean {
+    return this.isHeadless && this.watchers === 0;
+  }
 
   get isFrozen(): boolean {
     return this.#holds > 0;
@@ -73,10 +79,14 @@ export class EmulatedMachine implements Machine {
     await this.link.emulator.command(tcl`debug write ioports ${port} ${value}`);
   }
 
-  async captureVideo(needed: (vdp: Vdp) => readonly VramRange[]): Promise<Video> {
-    const first = await this.#capture([]);
+  /** `likely` is read along with the registers. */
+  async captureVideo(
+    needed: (vdp: Vdp) => readonly VramRange[],
+    likely: readonly VramRange[] = [],
+  ): Promise<Video> {
+    const first = await this.#capture(likely);
     const ranges = needed(first.vdp);
-    if (ranges.length === 0) return first;
+    if (covers(likely, ranges)) return first;
     const second = await this.#capture(ranges);
     // The program may have changed the mode in between.
     return covers(ranges, needed(second.vdp)) ? second : this.#capture([{ address: 0, length: VRAM_BYTES }]);

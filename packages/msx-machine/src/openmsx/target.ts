@@ -11,6 +11,7 @@ import {
 import type { TclValue } from "@retro/openmsx-ctl";
 import type { Msx, MsxAddress, MsxCpu } from "../debug/model.js";
 import type { Link } from "./link.js";
+import { LiveMsx } from "./live.js";
 import type { EmulatedMachine } from "./machine.js";
 import type { Observer } from "./observer.js";
 import { isMapped, Points } from "./points.js";
@@ -23,6 +24,7 @@ export function switchedOff(): RetroError {
 
 /** openMSX, as the debugger sees it. Stepping and conditions run inside the emulator, in Tcl. */
 export class OpenMsxTarget implements Target<Msx> {
+  readonly live: LiveMsx;
   readonly #points: Points;
   /** It goes along with the start of a run, and openMSX drops it at the stop. */
   #until: MsxAddress | undefined;
@@ -34,6 +36,7 @@ export class OpenMsxTarget implements Target<Msx> {
     readonly history: History,
     readonly states: States,
   ) {
+    this.live = new LiveMsx(link, machine);
     this.#points = new Points(link);
   }
 

@@ -1,3 +1,4 @@
+import { windowTool } from "@retro/debug-tools";
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import { CONFIG_MODES, type Desk, diagnose, PROFILES, readScreen } from "@retro/msx-machine";
 import { driveLocal } from "../route.js";
@@ -38,7 +39,7 @@ const status = {
   socket_path: text,
   profile: text,
   config_mode: text,
-  window: flag,
+  window: z.union([z.boolean(), z.string()]).optional(),
   basic: flag,
   media: object.optional(),
   bench_id: text,
@@ -93,7 +94,10 @@ export function emulatorTools(desk: Desk): Tool[] {
       input: {
         profile,
         config_mode,
-        window: flag,
+        window: z
+          .union([z.boolean(), z.literal("browser")])
+          .optional()
+          .describe("true: openMSX's own. browser: as msx_local_window"),
         machine: path.optional().describe("An openMSX machine, such as C-BIOS_MSX1"),
         extensions: z.array(path).max(8).optional(),
         cartridge: path.optional(),
@@ -146,6 +150,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       output: status,
       run: () => local.status(),
     }),
+    windowTool("msx_local_", local.window),
     defineTool({
       name: "msx_local_reset",
       title: "Reset the MSX",

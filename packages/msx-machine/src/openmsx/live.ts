@@ -1,0 +1,52 @@
+import { crc32 } from "node:zlib";
+import { RetroError } from "@retro/core";
+import type { Gesture, Live, LiveFrame } from "@retro/debugger";
+import { render, toPng, type VramRange, vramNeeded } from "@retro/msx-video";
+import { controlOf, KEY_LEGEND } from "./key-map.js";
+import type { Link } from "./link.js";
+import type { EmulatedMachine } from "./machine.js";
+
+/** openMSX for the window. The picture is drawn from VRAM, so it needs no display. */
+export class LiveMsx implements Live {
+  readonly controls = { mouse: false, joystick: true, legend: KEY_LEGEND };
+  /** How many keys hold each control down: there are two Shift keys, and there may be several pages. */
+  readonly #holders = new Map<string, number>();
+  /** What the last frame was drawn from. Asking for it at once saves a round trip. */
+  #ranges: readonly VramRange[] = [];
+
+  constructor(
+    private readonly link: Link,
+    private readonly machine: EmulatedMachine,
+  ) {}
+
+  async frame(knownTag?: string): Promise<LiveFrame> {
+    const { vdp, vram } = await this.machine.captureVideo(vramNeeded, this.#ranges);
+    this.#ranges = vramNeeded(vdp);
+    const tag = [vdp.registers, vdp.palette ?? "", vram].map((part) => crc32(part)).join();
+    return { tag, png: tag === knownTag ? undefined : toPng(render(vdp, vram)).png };
+  }
+
+  async perform(gesture: Gesture): Promise<void> {
+    if (!("down" in gesture)) return;
+    const control = controlOf(gesture);
+    if (!control) return;
+    const { down } = gesture;
+    if (this.#count(control.join(), down ? 1 : -1) !== Number(down)) return;
+    if ((await this.link.call("work_control", control, down)) === "1") return;
+    this.#count(control.join(), -1);
+    throw new RetroError("busy", "peer", "The program has not taken the earlier input, so this is dropped.");
+  }
+
+  watch(): () => void {
+    this.machine.watchers++;
+    // A run that was begun unwatched slows down too. If openMSX has gone, the next frame finds that out.
+    this.link.call("relax", "motion").catch(() => {});
+    return () => void this.machine.watchers--;
+  }
+
+  #count(control: string, change: number): number {
+    const holders = (this.#holders.get(control) ?? 0) + change;
+    this.#holders.set(control, holders);
+    return holders;
+  }
+}

@@ -1,0 +1,157 @@
+import { colour, hasChromium, type Page, press, shows, useChromium } from "@retro/test-kit/browser";
+import { beforeAll, describe, expect, test } from "vitest";
+import { hasOpenMsx, useMsx } from "./support/server.js";
+
+const SPACE_ROW = 8;
+const [NONE, SPACE, RIGHT] = [0xff, 0xfe, 0x7f];
+
+describe.runIf(hasOpenMsx && hasChromium)("the window in Chromium", () => {
+  const msx = useMsx();
+  const open = useChromium();
+  let url = "";
+  beforeAll(async () => {
+    url = (await msx.boot("BALL.ROM", { window: "browser" })).window;
+  });
+
+  const row = () => expect.poll(async () => Number(await msx.tcl(`debug read keymatrix ${SPACE_ROW}`)));
+  const poke = (address: string, data_hex: string) =>
+    msx.call("memory_write", { space: "ram", address, data_hex });
+
+  /** The one BALL.ROM that the tests share, set running from a new page. The last replaces it. */
+  async function play(): Promise<Page> {
+    await msx.debug("pause");
+    const page = await open(url);
+    await runOn(page);
+    return page;
+  }
+
+  async function runOn(page: Page): Promise<void> {
+    await shows(page, "#state").toContain("Stopped");
+    await press(page, "Continue");
+    await shows(page, "#state").toBe("Running");
+  }
+
+  /** Runs past the shortest time for which a key stays down, and stops. */
+  async function settle(): Promise<void> {
+    await msx.debug("pause");
+    await msx.debug("frames", { count: 5 });
+  }
+
+  test("a person plays on the matrix to a breakpoint, and sees its symbol, bank and registers", async () => {
+    const page = await play();
+    expect(await page.title()).toBe("BALL.ROM");
+    await colour(page, 0, 0).toBe("32,32,255");
+    const { id } = await msx.call("breakpoint", { action: "set", address: "fires" });
+    const waiting = msx.debug("continue", { timeout: 60 });
+    await page.keyboard.press("Space");
+    expect(await waiting).toMatchObject({ reason: "breakpoint", symbol: "fires" });
+    await shows(page, "#state").toBe(`Stopped: breakpoint ${id}`);
+    await shows(page, "#stop").toMatch(/fires.*slot 1.*inc \(hl\).*HL=C002/s);
+    await msx.call("breakpoint", { action: "delete", id });
+
+    // The tap's release is still to come, and does so after a step back too.
+    await row().toBe(SPACE);
+    const { registers } = await msx.debug("pause");
+    await msx.debug("step_back", { count: 3 });
+    expect((await msx.debug("step", { count: 3 })).registers).toEqual(registers);
+    await runOn(page);
+    await row().toBe(NONE);
+  });
+
+  test("no key stays down after a load, a step back, a lost focus or a closed page", async () => {
+    const page = await play();
+    await page.keyboard.down("Space");
+    await row().toBe(SPACE);
+    await settle();
+    await msx.call("state", { action: "save" });
+    await page.keyboard.up("Space");
+    await row().toBe(NONE);
+    await msx.debug("step_back");
+    await row().toBe(SPACE);
+    // New input takes the place of the recorded release.
+    await msx.call("input", { hold: ["UP"], frames: 1 });
+    await row().toBe(NONE);
+    await msx.call("state", { action: "load" });
+    await row().toBe(NONE);
+
+    await runOn(page);
+    await page.keyboard.down("ArrowRight");
+    await row().toBe(RIGHT);
+    await msx.call("state", { action: "load" });
+    await row().toBe(RIGHT);
+    await page.click("h1");
+    await row().toBe(NONE);
+
+    await page.focus("canvas");
+    await page.keyboard.down("Space");
+    await row().toBe(SPACE);
+    await page.close();
+    await row().toBe(NONE);
+  });
+
+  test("a tool's input is exact under a person's key, which is down again afterwards", async () => {
+    const page = await play();
+    await page.keyboard.down("ArrowRight");
+    await row().toBe(RIGHT);
+    await msx.debug("pause");
+    await msx.debug("continue", { until: "frame" });
+    await poke("ball_x", "80");
+    await msx.call("input", { hold: ["LEFT"], frames: 10 });
+    expect(await msx.peek("ball_x")).toBe(0x80 - 10);
+    await row().toBe(RIGHT);
+  });
+
+  test("the arrow keys, Z and a gamepad work the joystick, and leave the matrix alone", async () => {
+    const page = await play();
+    await shows(page, "#legend").toContain("Z and X are its buttons");
+    await page.getByLabel("Joystick").check();
+    await poke("ball_y", "408000");
+    await page.keyboard.press("ArrowDown");
+    await expect.poll(() => msx.peek("ball_y")).toBeGreaterThan(0x40);
+    await page.keyboard.down("z");
+    await page.keyboard.down("ArrowRight");
+    await expect.poll(() => msx.peek("ball_x")).not.toBe(0x80);
+    expect(await msx.peek("fire_frames")).not.toBe(0);
+    await row().toBe(NONE);
+    await page.getByLabel("Joystick").uncheck();
+
+    await settle();
+    await poke("ball_y", "40");
+    await runOn(page);
+    await page.evaluate(`navigator.getGamepads = () => [null, { axes: [0, -1], buttons: [] }];
+      dispatchEvent(new Event("gamepadconnected"))`);
+    await expect.poll(() => msx.peek("ball_y")).not.toBe(0x40);
+    await page.evaluate("navigator.getGamepads = () => []");
+    await expect
+      .poll(async () => {
+        await poke("ball_y", "408000");
+        await settle();
+        return msx.peek("ball_y", 3);
+      })
+      .toBe(0x8040);
+  });
+
+  test("the page follows a boot that did not ask for it, at real speed, until it is closed", async () => {
+    const page = await play();
+    await msx.call("shutdown");
+    await shows(page, "#cover").toContain("No machine is running.");
+    expect(await msx.boot("EDITOR.ROM")).toMatchObject({ window: url });
+    await shows(page, "#state").toBe("Running");
+    await page.keyboard.type("rem hello, all\n");
+    await expect.poll(async () => (await msx.call("screen")).text.join()).toContain("rem hello, all");
+
+    const throttleInRun = async (): Promise<string> => {
+      await msx.debug("pause");
+      await msx.tcl("after time 0.01 {set ::pace $::throttle}");
+      await msx.debug("frames", { count: 2 });
+      return msx.tcl("expr {!!$::pace}");
+    };
+    expect(await throttleInRun()).toBe("1");
+    expect(await msx.call("window", { close: true })).toEqual({ closed: true });
+    await shows(page, "#cover").toBe("The window has been closed.");
+    expect(await throttleInRun()).toBe("0");
+
+    const again = await open((await msx.call("window")).window);
+    await shows(again, "#state").toBe("Stopped: frames");
+  });
+});
