@@ -21,4 +21,5 @@ export const DEBUGGING_PAGES = [
   "debugging-symbols",
   "debugging-finding",
   "debugging-states",
+  "window",
 ];
