@@ -302,6 +302,9 @@ importers:
         specifier: ^8.23.0
         version: 8.23.4
     devDependencies:
+      '@retro/fork-replay':
+        specifier: workspace:^
+        version: link:../../tools/fork-replay
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../../tools/test-kit
@@ -432,9 +435,9 @@ importers:
       '@retro/dosbox-embedded':
         specifier: workspace:^
         version: link:../dosbox-embedded
-      '@retro/fork-simulator':
+      '@retro/fork-replay':
         specifier: workspace:^
-        version: link:../../tools/fork-simulator
+        version: link:../../tools/fork-replay
       '@retro/qmp':
         specifier: workspace:^
         version: link:../qmp
@@ -688,21 +691,20 @@ importers:
         specifier: ^7.0.0
         version: 7.0.0
 
-  tools/fork-simulator:
+  tools/fork-replay:
     dependencies:
-      iced-x86:
-        specifier: ^1.21.0
-        version: 1.21.0
-      pngjs:
-        specifier: ^7.0.0
-        version: 7.0.0
-    devDependencies:
+      '@retro/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@retro/gdb-rsp':
+        specifier: workspace:^
+        version: link:../../packages/gdb-rsp
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../test-kit
-      '@types/pngjs':
-        specifier: ^6.0.5
-        version: 6.0.5
+      '@retro/x86':
+        specifier: workspace:^
+        version: link:../../packages/x86
 
   tools/msx-bench:
     dependencies:

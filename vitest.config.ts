@@ -15,7 +15,6 @@ const POSIX_ONLY: Record<string, { files: string[]; need: string }> = {
     files: ["faults", "fork-*", "reversing"],
     need: "signals, and scripts that run as programs",
   },
-  "fork-simulator": { files: ["programs"], need: "scripts that run as programs" },
   "msx-machine": { files: ["setup/doctor"], need: "scripts that run as programs" },
   "openmsx-ctl": { files: ["find", "windows"], need: "scripts that run as programs" },
   scripts: { files: ["soak"], need: "signals and the host shell" },

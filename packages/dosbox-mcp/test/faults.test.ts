@@ -10,12 +10,13 @@ import {
 } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { dirname, join } from "node:path";
-import { FORK_SIMULATOR_BIN } from "@retro/fork-simulator";
 import { freePort, isAlive, temporaryFolder } from "@retro/test-kit";
 import { startServer } from "@retro/test-kit/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { programCopy, SERVER, useServer } from "./support/server.js";
+import { useStandIn } from "./support/stand-in.js";
 
+const standIn = useStandIn();
 const client = useServer({ env: { DOSBOX_X_BIN: undefined } });
 const call: typeof client.call = (...args) => client.call(...args);
 const launchWorks = async () =>
@@ -143,13 +144,13 @@ test.each(["embedded", "dosbox-x"])(
   "a killed server leaves no %s emulator and no temporary file",
   async (backend) => {
     const scratch = temporaryFolder(onTestFinished);
-    const own = await ownServer({ DOSBOX_X_BIN: FORK_SIMULATOR_BIN, TMPDIR: scratch });
-    await own.call("launch", {
-      program: programCopy("RINGS.COM"),
-      backend,
-      stop_on_entry: false,
-      timeout: 0,
-    });
+    const own = await ownServer({ ...standIn.env, TMPDIR: scratch, TSX_DISABLE_CACHE: "1" });
+    standIn.next({ recording: "flow" });
+    const start =
+      backend === "embedded"
+        ? { program: programCopy("RINGS.COM"), stop_on_entry: false, timeout: 0 }
+        : { program: programCopy("FLOW.COM") };
+    await own.call("launch", { ...start, backend });
     const pid = Number((await own.call("status")).pid);
     process.kill(own.pid, "SIGKILL");
     await expect.poll(() => [isAlive(pid), readdirSync(scratch)]).toEqual([false, []]);

@@ -1,14 +1,14 @@
 import { dirname } from "node:path";
 import { labelsOf } from "@retro/test-kit";
 import { describe, expect, test } from "vitest";
-import { FORKS, simulatedFork, startFork } from "./support/emulators.js";
+import { FORK, startFork } from "./support/emulators.js";
 import { addressesOf, programCopy, useServer } from "./support/server.js";
 
 const client = useServer();
 const call: typeof client.call = (...args) => client.call(...args);
 
-async function forkAtPrompt(fork: (typeof FORKS)[number], ...autoexec: string[]) {
-  const { child, ...ports } = await startFork(fork, dirname(programCopy("FLOW.COM")), ...autoexec);
+async function forkAtPrompt(...autoexec: string[]) {
+  const { child, ...ports } = await startFork(dirname(programCopy("FLOW.COM")), ...autoexec);
   const look = async () => {
     await call("attach", ports);
     const { text } = await call("screen");
@@ -19,9 +19,9 @@ async function forkAtPrompt(fork: (typeof FORKS)[number], ...autoexec: string[])
   return ports;
 }
 
-describe.each(FORKS)("attaching to $name", (fork) => {
+describe.runIf(FORK)("attaching to DOSBox-X", () => {
   test("a typed command stops at its entry, its exit is seen, and the ports are warned about", async () => {
-    const ports = await forkAtPrompt(fork);
+    const ports = await forkAtPrompt();
     const entry = await call("attach", { ...ports, command: "flow" });
     expect(entry).toMatchObject({ reason: "entry", registers: { ip: "0100" }, program: { name: "FLOW" } });
     expect(entry.warnings).toContainEqual(expect.stringContaining("every network interface"));
@@ -42,7 +42,7 @@ describe.each(FORKS)("attaching to $name", (fork) => {
   });
 
   test("quit leaves a running program as it was found", async () => {
-    const ports = await forkAtPrompt(fork);
+    const ports = await forkAtPrompt();
     const at = addressesOf("FLOW.COM", await call("attach", { ...ports, command: "flow" }));
     await call("register_write", { values: { ip: labelsOf("FLOW.COM")("echo_keys") } });
     const memory = async () => [
@@ -64,33 +64,21 @@ describe.each(FORKS)("attaching to $name", (fork) => {
   });
 
   test("a command waits for DOS to be ready", async () => {
-    const { child, ...ports } = await startFork(fork, dirname(programCopy("FLOW.COM")));
+    const { child, ...ports } = await startFork(dirname(programCopy("FLOW.COM")));
     expect(await call("attach", { ...ports, command: "flow" })).toMatchObject({
       reason: "entry",
       program: { name: "FLOW" },
     });
   });
 
-  // It has to sit out a timeout, which is the same in every dialect.
-  test.runIf(fork === FORKS[0])("a command that starts nothing is an error", async () => {
-    await expect(call("attach", { ...(await forkAtPrompt(fork)), command: "none" })).rejects.toThrow(
+  test("a command that starts nothing is an error", async () => {
+    await expect(call("attach", { ...(await forkAtPrompt()), command: "none" })).rejects.toThrow(
       /started no program/,
     );
   });
-});
 
-test.each([
-  ["old", "heavy", "packed breakpoints, linear EIP"],
-  ["linear-bp", "plain", "linear breakpoints, linear EIP"],
-  ["eip-offset", "plain", "packed breakpoints, offset EIP"],
-])(
-  "the %s dialect of a %s build is told by its markers, and breaks above 64 KB",
-  async (dialect, build, words) => {
-    const entry = await call("attach", {
-      ...(await forkAtPrompt(simulatedFork(dialect, build), "loadfix")),
-      command: "flow",
-    });
-    expect(entry.emulator).toBe(`DOSBox-X remote-debug fork, ${build} build (${words})`);
+  test("it breaks above 64 KB, and in ROM if it is a heavy build", async () => {
+    const entry = await call("attach", { ...(await forkAtPrompt("loadfix")), command: "flow" });
     expect(Number.parseInt(`${entry.address}`, 16)).toBeGreaterThan(0x1000);
     const at = addressesOf("FLOW.COM", entry);
     await call("register_write", { values: { dx: 5 } });
@@ -99,6 +87,7 @@ test.each([
       registers: { dx: "0005" },
     });
     const inRom = call("breakpoint_set", { address: "F000:D100" });
-    await (build === "plain" ? expect(inRom).rejects.toThrow(/Break on the interrupt instead/) : inRom);
-  },
-);
+    const isPlain = `${entry.emulator}`.includes("plain build");
+    await (isPlain ? expect(inRom).rejects.toThrow(/Break on the interrupt instead/) : inRom);
+  });
+});

@@ -4,13 +4,13 @@ import { temporaryFolder } from "@retro/test-kit";
 import { startServer } from "@retro/test-kit/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Clerk, contentsOf } from "./support/clerk.js";
-import { FORKS } from "./support/emulators.js";
+import { FORK } from "./support/emulators.js";
 import { SERVER, useServer } from "./support/server.js";
 
-const client = useServer({ env: { ...FORKS[0]?.env, FORK_SIMULATOR_TIME_SCALE: "0.1" } });
+const client = useServer();
 const call: typeof client.call = (...args) => client.call(...args);
 /** Only Linux tells which files the fork has open. */
-const BACKENDS = process.platform === "linux" ? ["embedded", "dosbox-x"] : ["embedded"];
+const BACKENDS = FORK && process.platform === "linux" ? ["embedded", "dosbox-x"] : ["embedded"];
 
 describe.each(BACKENDS)("on %s", (backend) => {
   test("changes are kept and named, and a chain of restored runs loses none", async () => {

@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { guestProgram, labelsOf } from "@retro/test-kit";
 import { describe, expect, test } from "vitest";
-import { simulatedFork } from "./support/emulators.js";
 import { addressesOf, programCopy, useServer } from "./support/server.js";
 
 const symbols = { path: guestProgram("FLOW.SYM") };
@@ -130,37 +129,5 @@ describe("on the embedded back end", () => {
     await expect.poll(() => call("status")).toMatchObject({ state: "stopped", address: at("reply_site") });
     expect(await call("continue")).toMatchObject({ state: "exited" });
     expect(await call("step_back")).toMatchObject({ state: "stopped", steps: 1 });
-  });
-});
-
-describe("on a DOSBox-X that reports success and does nothing", () => {
-  const { env } = simulatedFork("old", "plain");
-  const saveFails = useServer({ env: { ...env, FORK_SIMULATOR_FAILS: "save" } });
-  const loadFails = useServer({ env: { ...env, FORK_SIMULATOR_FAILS: "load" } });
-
-  test("a save is an error, and what it cannot do names the alternative", async () => {
-    const { registers } = await saveFails.call("launch", {
-      program: programCopy("FLOW.COM"),
-      backend: "dosbox-x",
-    });
-    await expect(saveFails.call("state_save", { name: "a" })).rejects.toThrow(/wrote no state/);
-    await expect(saveFails.call("state_load", { name: "a" })).rejects.toThrow(/no state "a"/);
-    await expect(saveFails.call("step_back")).rejects.toThrow(/embedded.*state_save/);
-    await expect(saveFails.call("coverage", { action: "start" })).rejects.toThrow(/embedded.*log/);
-    await expect(saveFails.call("serial_send", { lines: { ri: true } })).rejects.toThrow(/embedded/);
-    expect(await saveFails.call("registers")).toMatchObject({ registers });
-  });
-
-  test("a load is an error, and leaves registers and files alone", async () => {
-    const launch = { program: programCopy("FLOW.COM"), backend: "dosbox-x" };
-    await loadFails.call("launch", launch);
-    await loadFails.call("state_save", { name: "a" });
-    await loadFails.call("launch", launch);
-    const { registers } = await loadFails.call("step");
-    const file = { dos_path: "KEPT.TXT", local_path: launch.program };
-    await loadFails.call("file_put", file);
-    await expect(loadFails.call("state_load", { name: "a" })).rejects.toThrow(/reported success, but/);
-    expect(await loadFails.call("registers")).toMatchObject({ registers });
-    expect(await loadFails.call("file_get", { ...file, overwrite: true })).toMatchObject({ size: 202 });
   });
 });

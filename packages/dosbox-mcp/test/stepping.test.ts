@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { guestProgram, hasTool, labelsOf } from "@retro/test-kit";
 import type { TestClient } from "@retro/test-kit/client";
 import { describe, expect, test } from "vitest";
-import { FORKS, startQemu } from "./support/emulators.js";
+import { FORK, startQemu } from "./support/emulators.js";
 import { addressesOf, hex4, programCopy, useServer } from "./support/server.js";
 import { compareWithSingleSteps } from "./support/single-steps.js";
 
@@ -140,8 +140,8 @@ describe("embedded DOSBox", () => {
   );
 });
 
-describe.each(FORKS.slice(0, 1))("$name", (fork) => {
-  const client = useServer({ env: { ...fork.env, FORK_SIMULATOR_TIME_SCALE: "0.1" } });
+describe.runIf(FORK)("DOSBox-X", () => {
+  const client = useServer();
   steppingContract(client, () =>
     client.call("launch", { program: programCopy(PROGRAM), backend: "dosbox-x" }),
   );

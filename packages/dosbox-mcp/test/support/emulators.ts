@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { type OwnedChild, spawnOwned } from "@retro/core";
-import { FORK_SIMULATOR_BIN } from "@retro/fork-simulator";
 import { freePort, guestProgram } from "@retro/test-kit";
 import { expect, onTestFinished } from "vitest";
 
@@ -11,20 +10,8 @@ export interface Ports {
   qmp_port: number;
 }
 
-export interface Fork {
-  name: string;
-  env: Record<string, string>;
-}
-
-export const simulatedFork = (dialect: string, build: string): Fork => ({
-  name: `simulated DOSBox-X, ${dialect} dialect, ${build} build`,
-  env: { DOSBOX_X_BIN: FORK_SIMULATOR_BIN, FORK_SIMULATOR_DIALECT: dialect, FORK_SIMULATOR_BUILD: build },
-});
-
-/** With DOSBOX_X_BIN set, the real fork takes the simulator's place. */
-export const FORKS: Fork[] = process.env.DOSBOX_X_BIN
-  ? [{ name: "real DOSBox-X", env: { DOSBOX_X_BIN: process.env.DOSBOX_X_BIN } }]
-  : [simulatedFork("old", "plain"), simulatedFork("new", "heavy")];
+/** The real fork, whose tests are opt-in. */
+export const FORK = process.env.DOSBOX_X_BIN;
 
 /** A greeting is not enough: QEMU sends that before its GDB port is open. */
 function answers(port: number): Promise<boolean> {
@@ -58,7 +45,6 @@ export async function startQemu(...flags: string[]): Promise<Ports & { child: Ow
 
 /** A fork that somebody else started, with `folder` as drive C. */
 export async function startFork(
-  { env }: Fork,
   folder: string,
   ...autoexec: string[]
 ): Promise<Ports & { child: OwnedChild }> {
@@ -80,13 +66,9 @@ export async function startFork(
     ...autoexec,
   ];
   writeFileSync(join(folder, "test.conf"), `${lines.join("\n")}\n`);
-  const child = await spawnOwned(
-    env.DOSBOX_X_BIN ?? "",
-    ["-conf", "test.conf", "-fastlaunch", "-nopromptfolder"],
-    {
-      cwd: folder,
-      env: { ...process.env, ...env, SDL_VIDEODRIVER: "dummy", SDL_AUDIODRIVER: "dummy" },
-    },
-  );
+  const child = await spawnOwned(FORK ?? "", ["-conf", "test.conf", "-fastlaunch", "-nopromptfolder"], {
+    cwd: folder,
+    env: { ...process.env, SDL_VIDEODRIVER: "dummy", SDL_AUDIODRIVER: "dummy" },
+  });
   return started(ports, child);
 }

@@ -44,10 +44,6 @@ const TARGETS: Target[] = [
   { source: `${PROGRAMS}/drill86b.asm`, binary: `${PROGRAMS}/bin/DRILL86B.COM`, labels: true },
   { source: `${PROGRAMS}/modem.asm`, binary: `${PROGRAMS}/bin/MODEM.COM`, labels: true },
   { source: "firmware/dos/launcher/launcher.asm", binary: "packages/dos-debug/assets/LAUNCHER.COM" },
-  {
-    source: "tools/fork-simulator/test/fixtures/probe.asm",
-    binary: "tools/fork-simulator/test/fixtures/PROBE.COM",
-  },
   ...programsIn("firmware/dos/agent", "packages/dos-mcp/firmware"),
   ...programsIn("tools/dos-bench/driver"),
   ...programsIn("tools/dos-bench/guest"),

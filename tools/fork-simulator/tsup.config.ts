@@ -1,3 +1,0 @@
-import { buildOptions } from "../../tsup.base.js";
-
-export default buildOptions("src/bin.ts");
