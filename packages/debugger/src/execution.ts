@@ -1,4 +1,12 @@
-import { deferred, joinNotes, TIMED_OUT, type WaitOptions, withDeadline, within } from "@retro/core";
+import {
+  COMMAND_TIMEOUT_MS,
+  deferred,
+  joinNotes,
+  TIMED_OUT,
+  type WaitOptions,
+  withDeadline,
+  within,
+} from "@retro/core";
 import type { Breakpoints } from "./breakpoints.js";
 import { ability, refusal } from "./errors.js";
 import type { AddressInput, Model } from "./model.js";
@@ -237,11 +245,15 @@ export class Execution<M extends Model> {
   /** `start` resolves to whether there is a run to wait for. */
   async #run({ signal, timeoutMs }: WaitOptions, start: () => Promise<boolean>): Promise<StopReport<M>> {
     if (!(await this.#begin(start))) return this.#missed();
-    let ended: unknown = this.state === "running" ? TIMED_OUT : undefined;
+    const end = performance.now() + (timeoutMs ?? COMMAND_TIMEOUT_MS);
     try {
-      if (ended === TIMED_OUT) ended = await within(this.#nextStop.promise, { signal, timeoutMs });
+      // Someone else may run on from a stop before it can be reported.
+      while (this.state === "running") {
+        const left = Math.max(0, end - performance.now());
+        if ((await within(this.#nextStop.promise, { signal, timeoutMs: left })) === TIMED_OUT) break;
+      }
     } finally {
-      if (ended === TIMED_OUT) await this.target.release?.();
+      if (this.state === "running") await this.target.release?.();
     }
     const report = await this.report();
     return report.state === "running" ? { ...report, reason: "timeout" } : report;

@@ -9,7 +9,7 @@ export type { AddressInput, Location, Model, Place } from "./model.js";
 export type { Compiled, Frame, Platform, Site, StackEntry } from "./platform.js";
 export type { StopReport } from "./report.js";
 export type { SavedState, SavedStates } from "./states.js";
-export { type FoundSymbols, loadSymbolsBeside } from "./symbol-files.js";
+export { type FoundSymbols, loadSymbolsBeside, warnIfOlder } from "./symbol-files.js";
 export { type ProgramSymbol, Symbols } from "./symbols.js";
 export * from "./target.js";
 export type { TraceReport, TraceRequest, Traces } from "./traces.js";

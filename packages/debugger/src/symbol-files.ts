@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
-import { joinNotes, namesIn, RetroError } from "@retro/core";
+import { namesIn, RetroError } from "@retro/core";
 
 /** An assembler may write its symbols a moment before the program, and FAT keeps times to 2 s. */
 const SAME_BUILD_MS = 2000;
@@ -8,6 +8,14 @@ const SAME_BUILD_MS = 2000;
 export interface FoundSymbols<Loaded> {
   symbols?: (Loaded & { path: string }) | undefined;
   warning?: string | undefined;
+}
+
+export async function warnIfOlder(symbolFile: string, program: string): Promise<string | undefined> {
+  const [written, built] = await Promise.all(
+    [symbolFile, program].map((path) => stat(path).catch(() => undefined)),
+  );
+  const isOld = written && built && written.mtimeMs < built.mtimeMs - SAME_BUILD_MS;
+  return isOld ? `${symbolFile} is older than the program, so its symbols may be wrong.` : undefined;
 }
 
 /**
@@ -20,7 +28,6 @@ export async function loadSymbolsBeside<Loaded extends object>(
   extensions: readonly string[],
   load: (path: string) => Promise<Loaded | undefined>,
 ): Promise<FoundSymbols<Loaded>> {
-  const builtMs = (await stat(program).catch(() => undefined))?.mtimeMs ?? 0;
   const { base, name } = parse(program.toLowerCase());
   const names = await namesIn(dirname(program));
   const candidates = [];
@@ -30,18 +37,16 @@ export async function loadSymbolsBeside<Loaded extends object>(
     )) {
       const path = join(dirname(program), file);
       const info = await stat(path).catch(() => undefined);
-      if (info?.isFile()) candidates.push({ path, isOld: info.mtimeMs < builtMs - SAME_BUILD_MS });
+      if (info?.isFile()) candidates.push({ path, warning: await warnIfOlder(path, program) });
     }
   }
   let refused: string | undefined;
-  for (const { path, isOld } of candidates.sort(
-    (first, second) => Number(first.isOld) - Number(second.isOld),
+  for (const { path, warning } of candidates.sort(
+    (first, second) => Number(Boolean(first.warning)) - Number(Boolean(second.warning)),
   )) {
     try {
       const loaded = await load(path);
-      if (!loaded) continue;
-      const warning = joinNotes(isOld && `${path} is older than the program, so its symbols may be wrong.`);
-      return { symbols: { path, ...loaded }, warning };
+      if (loaded) return { symbols: { path, ...loaded }, warning };
     } catch (error) {
       if (!(error instanceof RetroError) || error.fault === "peer") throw error;
       refused ??= `The symbols in ${path} were not loaded. ${error.message}`;

@@ -129,6 +129,10 @@ export interface LoadedState {
   changed_files?: string[] | undefined;
   kept_in?: string | undefined;
   written_back?: string[] | undefined;
+  /** For another program or build: its symbol file, and where the breakpoints are now. */
+  symbols?: object | undefined;
+  breakpoints?: object | undefined;
+  warnings?: string[] | undefined;
   note?: string | undefined;
 }
 

@@ -22,6 +22,17 @@ describe("a run", () => {
     expect(target.motions).toHaveLength(1);
   });
 
+  test("waits on when someone else runs on from a stop at once", async () => {
+    const { execution, breakpoints, target } = fakeMachine();
+    await breakpoints.set({ address: 5 });
+    setImmediate(() => {
+      target.announce({ state: "stopped", reason: "external" });
+      target.announce({ state: "running" });
+      setImmediate(() => target.tick(9));
+    });
+    expect(await execution.continue()).toMatchObject({ reason: "breakpoint" });
+  });
+
   test("goes on when its caller gives up", async () => {
     const { execution, target } = fakeMachine();
     await expect(execution.continue({ signal: AbortSignal.abort() })).rejects.toMatchObject({

@@ -71,7 +71,10 @@ function stateTool(host: Host<Msx>, { local }: Desk): Tool {
         return local.loadState(choice, signal);
       },
       afterSave: ({ execution }) => execution.report(),
-      fields: { save: stopReport, load: { ...changes, ...startFields } },
+      fields: {
+        save: stopReport,
+        load: { ...changes, ...startFields, warnings: z.array(z.string()).optional() },
+      },
     }),
     harmless: ["name", "overwrite"],
   });
