@@ -271,6 +271,9 @@ importers:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debug-window':
+        specifier: workspace:^
+        version: link:../debug-window
       '@retro/debugger':
         specifier: workspace:^
         version: link:../debugger
@@ -298,9 +301,6 @@ importers:
       pngjs:
         specifier: ^7.0.0
         version: 7.0.0
-      ws:
-        specifier: ^8.23.0
-        version: 8.23.4
     devDependencies:
       '@retro/fork-replay':
         specifier: workspace:^
@@ -311,9 +311,6 @@ importers:
       '@types/pngjs':
         specifier: ^6.0.5
         version: 6.0.5
-      '@types/ws':
-        specifier: ^8.18.0
-        version: 8.18.2
 
   packages/dos-files:
     dependencies:
@@ -444,9 +441,6 @@ importers:
       '@retro/test-kit':
         specifier: workspace:^
         version: link:../../tools/test-kit
-      playwright-core:
-        specifier: ~1.66.1
-        version: 1.66.1
       pngjs:
         specifier: ^7.0.0
         version: 7.0.0

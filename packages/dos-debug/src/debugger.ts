@@ -22,7 +22,6 @@ import { parseSymbolFile } from "./symbols/parse.js";
 import type { SymbolFile } from "./symbols/symbol-file.js";
 import type { LoadedSymbols } from "./symbols/symbols.js";
 import { DosTarget } from "./target.js";
-import type { LiveWindow } from "./window/server.js";
 
 /** A server has three seconds to end, and its files matter more than a CPU that stands still. */
 const LAST_PAUSE_MS = 1000;
@@ -50,7 +49,6 @@ export class Debugger extends SharedDebugger<Dos> {
   readonly interaction: Interaction;
   readonly serial: Serial;
   readonly search: MemorySearch<SearchSpace>;
-  window: LiveWindow | undefined;
   /** What became of the last run's breakpoints, after a launch with `keepBreakpoints`. */
   placement: Placement | undefined;
   #beside: FoundSymbols<LoadedSymbols> = {};
@@ -75,7 +73,7 @@ export class Debugger extends SharedDebugger<Dos> {
 
   private constructor(
     private readonly backend: Backend,
-    shelf: Shelf,
+    private readonly shelf: Shelf,
     private readonly firstVectors: Buffer,
     entry: FarAddress | undefined,
     readonly files: GuestFiles | undefined,
@@ -116,7 +114,7 @@ export class Debugger extends SharedDebugger<Dos> {
         serial: !!this.backend.serial,
       },
       warnings: warnings.length > 0 ? warnings : undefined,
-      window: this.window?.url,
+      window: this.target.live && this.shelf.window.url,
     };
   }
 

@@ -1,3 +1,4 @@
+import { DebugWindow } from "@retro/debug-window";
 import type { Recordings, Remembered } from "@retro/debugger";
 import type { Dos } from "./model.js";
 import { namedStates } from "./named-states.js";
@@ -6,6 +7,7 @@ import { namedStates } from "./named-states.js";
 export class Shelf {
   readonly states = namedStates();
   readonly recordings: Recordings<Dos> = new Map();
+  readonly window = new DebugWindow();
   /** The last machine's. */
   breakpoints: Remembered<Dos>[] = [];
 }

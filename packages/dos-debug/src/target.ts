@@ -7,6 +7,7 @@ import { type CpuState, type FarAddress, linearOf } from "./cpu.js";
 import { readInstruction } from "./disassembly.js";
 import { unsupported } from "./errors.js";
 import type { GuestFiles } from "./files/guest-files.js";
+import { liveOver } from "./live.js";
 import type { Dos } from "./model.js";
 import { statesOver } from "./state-files.js";
 
@@ -22,6 +23,7 @@ export class DosTarget implements shared.Target<Dos> {
   readonly counts: shared.Counts<Dos> | undefined;
   readonly history: shared.History | undefined;
   readonly states: shared.States | undefined;
+  readonly live: shared.Live | undefined;
   #status: Status;
   readonly #listeners = new Set<(status: Status) => void>();
   #points: readonly Point[] = [];
@@ -35,6 +37,7 @@ export class DosTarget implements shared.Target<Dos> {
     const { traces, coverage, stepBack, states } = backend;
     this.#status = stopOf(backend.firstHalt);
     this.log = traces;
+    this.live = liveOver(backend);
     this.counts = coverage && countsOver(backend, coverage);
     this.history = stepBack && {
       stepBack: async (count) => {

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
+import type { DebugWindow } from "@retro/debug-window";
 import type { AttachOptions } from "./backends/attach.js";
 import type { Backend } from "./backends/backend.js";
 import type { Debugger } from "./debugger.js";
@@ -26,10 +27,13 @@ export class Workbench {
   #loss: string | undefined;
   /** The files of the last machine, once it has ended. */
   #lastFiles: FilesReport = {};
-  /** Calls of `use` that have not returned. */
-  #calls = 0;
   readonly #shelf = new Shelf();
   readonly #changes = new SerialQueue();
+
+  /** Once open, it shows each machine in turn. */
+  get window(): DebugWindow {
+    return this.#shelf.window;
+  }
 
   /** What became of the files of the machine that the last `launch` or `attach` replaced. */
   get replaced(): FilesReport {
@@ -60,14 +64,8 @@ export class Workbench {
       this.#session = session;
       if (options.keepBreakpoints)
         session.debugger.placement = await session.debugger.breakpoints.placeAgain(this.#shelf.breakpoints);
-      if (planned.window && !planned.fork) {
-        const { showInWindow } = await import("./window/show.js");
-        session.debugger.window = await showInWindow(
-          session.backend,
-          session.debugger.execution,
-          () => this.#calls > 0,
-        );
-      }
+      await this.#show(session);
+      if (planned.window && !planned.fork) await this.window.open();
       return session.debugger;
     });
   }
@@ -90,6 +88,7 @@ export class Workbench {
         this.#failAfterEnding(error),
       );
       this.#session = { backend, debugger: opened };
+      await this.#show(this.#session);
       return opened;
     });
   }
@@ -98,9 +97,8 @@ export class Workbench {
   async use<T>(work: (machine: Debugger) => Promise<T> | T): Promise<T> {
     const session = this.#session;
     if (!session) throw this.#nothingHere();
-    this.#calls++;
     try {
-      const result = await work(session.debugger);
+      const result = await this.window.during(() => work(session.debugger));
       await session.debugger.files?.keepSoon();
       return result;
     } catch (error) {
@@ -113,8 +111,6 @@ export class Workbench {
       }
       await this.#changes.run(async () => {});
       throw this.#nothingHere();
-    } finally {
-      this.#calls--;
     }
   }
 
@@ -128,6 +124,10 @@ export class Workbench {
   /** Ends a launched emulator, or lets an attached one run on. */
   quit(): Promise<FilesReport & { ended: boolean }> {
     return this.#changes.run(async () => ({ ended: await this.#end(), ...this.#lastFiles }));
+  }
+
+  #show({ backend, debugger: machine }: Session): Promise<void> {
+    return this.window.show(machine, () => backend.program?.name ?? "DOS");
   }
 
   /** Returns whether there was a machine. */
@@ -162,7 +162,7 @@ export class Workbench {
   async #release({ backend, debugger: machine }: Session): Promise<undefined> {
     this.#shelf.breakpoints = machine.breakpoints.remembered;
     machine.files?.close();
-    machine.window?.close();
+    await this.window.clear(this.#loss);
     await backend.close();
   }
 

@@ -1,49 +1,22 @@
-import { execFileSync } from "node:child_process";
-import { guestProgram, hasTool } from "@retro/test-kit";
+import { guestProgram } from "@retro/test-kit";
+import { colour, hasChromium, press, shows, useChromium } from "@retro/test-kit/browser";
 import { startServer, type TestClient } from "@retro/test-kit/client";
-import { type BrowserContext, chromium, type Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { launchGuest } from "./support/guests.js";
 import { addressesOf, SERVER } from "./support/server.js";
 
 const BLUE = "0,0,170";
 const RED = "170,0,0";
 
-describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => {
+describe.runIf(hasChromium)("the window in Chromium", () => {
   let client: TestClient;
-  let browser: BrowserContext;
+  const open = useChromium();
   let entry: Record<string, unknown>;
   beforeAll(async () => {
-    const executablePath = execFileSync("which", ["chromium"]).toString().trim();
-    [client, browser] = await Promise.all([
-      startServer(SERVER),
-      chromium.launchPersistentContext("", { executablePath }),
-    ]);
+    client = await startServer(SERVER);
     entry = await client.call("launch", { program: guestProgram("ARCADE.COM"), cycles: 3000, window: true });
   });
-  afterAll(() => Promise.all([client.close(), browser.close()]));
-
-  async function open(url: string): Promise<Page> {
-    const page = await browser.newPage();
-    const complaints: string[] = [];
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(complaints).toEqual([]);
-    });
-    await page.goto(url);
-    return page;
-  }
-
-  const shows = (page: Page, selector: string) => expect.poll(() => page.textContent(selector));
-  const press = (page: Page, name: string) => page.getByRole("button", { name }).click();
-  const colour = (page: Page) =>
-    expect.poll(() =>
-      page.evaluate(
-        'document.querySelector("canvas").getContext("2d").getImageData(9, 9, 1, 1).data.slice(0, 3).join()',
-      ),
-    );
+  afterAll(() => client.close());
 
   /** The one ARCADE.COM that the tests share, set running from a new page. One of the last ends it. */
   async function play() {
@@ -189,7 +162,7 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     await focus().toBe("continue");
   });
 
-  test("the guest's text stays text, and the page ends with its machine", async () => {
+  test("the guest's text stays text, and the page follows a launch that did not ask for it", async () => {
     const { page, url } = await play();
     await page.keyboard.press("F10");
     await shows(page, "#state").toBe("Exited with code 7");
@@ -197,14 +170,18 @@ describe.runIf(hasTool("chromium", "chromium"))("the window in Chromium", () => 
     expect(await page.locator("img, b").count()).toBe(0);
     expect(await page.title()).toBe("ARCADE.COM");
     await client.call("quit");
-    await shows(page, "#hint").toBe("The machine has ended.");
+    await shows(page, "#cover").toContain("No machine is running.");
     expect(await page.locator("button:enabled").count()).toBe(0);
     expect([await page.textContent("#stop"), await page.isVisible("#cover")]).toEqual(["", true]);
-    await expect(fetch(url)).rejects.toThrow();
+
+    expect(await client.call("launch", { program: guestProgram("FLOW.COM") })).toMatchObject({ window: url });
+    await shows(page, "#state").toBe("Stopped: entry");
+    await expect.poll(() => page.isVisible("#cover")).toBe(false);
+    expect(await page.title()).toBe("FLOW.COM");
   });
 
   test("Caps Lock and Shift that are worked during a stop count afterwards", async () => {
-    const guest = await launchGuest(client, "CONSOLE.COM", { window: true });
+    const guest = await launchGuest(client, "CONSOLE.COM");
     await guest.startAt("read_keys");
     const page = await open(String(guest.entry.window));
     const typed: number[] = [];

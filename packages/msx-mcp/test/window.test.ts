@@ -94,7 +94,7 @@ describe.runIf(hasOpenMsx && hasChromium)("the window in Chromium", () => {
     await page.keyboard.down("ArrowRight");
     await row().toBe(RIGHT);
     await msx.debug("pause");
-    await msx.debug("continue", { until: "frame" });
+    await msx.debug("continue", { until: "read_controls" });
     await poke("ball_x", "80");
     await msx.call("input", { hold: ["LEFT"], frames: 10 });
     expect(await msx.peek("ball_x")).toBe(0x80 - 10);
