@@ -31,6 +31,8 @@ export function stackTool<M extends Model>(host: Host<M>): Tool {
 export interface Disassembler<Own> {
   description: string;
   own: OwnArguments<Own>;
+  /** What its result has beside the instructions. */
+  fields?: Shape;
   /** Without an address, from the next instruction. */
   list(
     request: Own & { address?: AddressInput | undefined; count: number },
@@ -39,7 +41,7 @@ export interface Disassembler<Own> {
 
 export function disassembleTool<M extends Model, Own>(
   host: Host<M>,
-  { description, own, list }: Disassembler<Own>,
+  { description, own, fields, list }: Disassembler<Own>,
 ): Tool {
   return defineTool({
     ...naming(host, "disassemble", "Disassemble"),
@@ -47,7 +49,7 @@ export function disassembleTool<M extends Model, Own>(
     hints: LOOKS,
     input: { address: address.optional().describe("Default: the next instruction"), count, ...own.shape },
     uncut: true,
-    output: { instructions: objects, next_address: text, note: text },
+    output: { ...fields, instructions: objects, next_address: text, note: text },
     run: (args) => list({ ...own.parse(args), ...args }),
   });
 }

@@ -1,5 +1,6 @@
 import { hex } from "@retro/core";
 import { SEEDED } from "@retro/test-kit";
+import { REGISTER_FILE_BYTES, Registers } from "@retro/z80";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseAddress, parseNumber } from "../src/debug/address.js";
@@ -39,6 +40,8 @@ describe("parseAddress", () => {
 
   it.each([
     ["LOOP", 0xc010],
+    ["main", 0x4030],
+    ["de", 0xde],
     ["loop+10", 0xc01a],
     ["loop - 0x10", 0xc000],
     ["a.b+#10", 0x15],
@@ -53,7 +56,7 @@ describe("parseAddress", () => {
   it.each([
     ["FACE", /both a symbol and a hex number/],
     ["49152", /digits in a string are hex.*JSON number 49152.*0xC000/],
-    ["main", /Did you mean _main\?/],
+    ["hl", /cannot be an address here/],
     ["lopo", /Did you mean loop\?/],
     ["zzz", /None of the 6/],
     ["loop+1F", /not an offset/],
@@ -75,6 +78,36 @@ describe("parseAddress", () => {
       }),
       SEEDED,
     );
+  });
+});
+
+describe("a register in an address", () => {
+  const registers = new Registers(Buffer.alloc(REGISTER_FILE_BYTES)).with({
+    af: 0x1234,
+    de: 0xd000,
+    hl: 0xc000,
+    de2: 0xe000,
+    ix: 0xfffe,
+  });
+  const parse = (text: string): number => parseAddress(text, symbols, 0x10000, registers);
+
+  it.each(
+    Object.entries({
+      HL: 0xc000,
+      "hl+10": 0xc00a,
+      de: 0xd000,
+      "de'": 0xe000,
+      "ix+4": 2,
+      af: 0xaf,
+      a: 10,
+      de2: 0xde2,
+      "00DE": 0xde,
+    }),
+  )("reads %s", (text, address) => expect(parse(text)).toBe(address));
+
+  it("is refused where it could be a printed byte, and while the CPU runs", () => {
+    expect(() => parse("DE")).toThrow("Write de for the register or 0xDE for the number");
+    expect(() => parseAddress("sp", symbols, 0x10000, "running")).toThrow(/CPU is running/);
   });
 });
 

@@ -1,12 +1,20 @@
 import { describe, expect, it } from "vitest";
 import { bdosFunction, biosEntry } from "../src/debug/services.js";
 import { SymbolTable } from "../src/debug/symbols.js";
+import { machineWith } from "./machines.js";
+
+const inSlots = (table: SymbolTable, slots: string, at: number): string | undefined =>
+  table.describe({ space: "memory", at }, machineWith({}, slots));
+const nameAt = (table: SymbolTable, at: number): string | undefined =>
+  table.namesIn(machineWith({})).nameAt(at);
 
 describe("SymbolTable", () => {
   it("knows the BIOS's entries, unless a program has the name", () => {
     const table = new SymbolTable();
-    table.add([["cls", 0x4100]]);
-    expect(["chput", "CLS"].map((name) => table.addressOf(name))).toEqual([0xa2, 0x4100]);
+    table.add(Object.entries({ cls: 0x4100, _beep: 0x4200 }));
+    expect(["chput", "CLS", "beep", "BEEP"].map((name) => table.addressOf(name))).toEqual([
+      0xa2, 0x4100, 0x4200, 0xc0,
+    ]);
   });
 
   it("prefers the exact case, and refuses to guess between two others", () => {
@@ -26,11 +34,11 @@ describe("SymbolTable", () => {
     table.add([["loop", 0x1000]]);
     table.add(Object.entries({ loop: 0x4000, alias: 0x4000 }));
     const described = [0x1000, 0x3fff, 0x4000, 0x40ff, 0x4100].map((address) =>
-      table.describe(address, { biosVisible: false }),
+      inSlots(table, "3333", address),
     );
     expect(described).toEqual([undefined, undefined, "loop", "loop+255", undefined]);
     table.clear();
-    expect([table.size, table.nameAt(0x4000)]).toEqual([0, undefined]);
+    expect([table.size, nameAt(table, 0x4000)]).toEqual([0, undefined]);
   });
 
   it("names no code after an equate, and nothing of the system's after the program", () => {
@@ -41,18 +49,18 @@ describe("SymbolTable", () => {
     ]);
     table.add(Object.entries({ ENASLT: 0x24, WIDTH: 0xa2, com: 0x100, header: 0x4000, H_KEYI: 0xfd9a }));
     const addresses = [0x30, 0xa2, 0x104, 0x4000, 0x4021, 0xfd9a, 0xfd9f];
-    const described = (biosVisible: boolean, systemPages: number[]): string =>
-      addresses.map((address) => table.describe(address, { biosVisible, systemPages })).join();
-    expect(described(true, [0])).toBe("CALLF,CHPUT,,header,header+33,H_KEYI,");
-    expect(described(true, [0, 1])).toBe("CALLF,CHPUT,,,,H_KEYI,");
-    expect(described(false, [])).toBe(",WIDTH,com+4,header,header+33,H_KEYI,");
-    expect([table.nameAt(0x4000), table.addressOf("limit")]).toEqual(["header", 0x4020]);
+    const described = (slots: string): string =>
+      addresses.map((address) => inSlots(table, slots, address)).join();
+    expect(described("0133")).toBe("CALLF,CHPUT,,header,header+33,H_KEYI,");
+    expect(described("0033")).toBe("CALLF,CHPUT,,,,H_KEYI,");
+    expect(described("3333")).toBe(",WIDTH,com+4,header,header+33,H_KEYI,");
+    expect([nameAt(table, 0x4000), table.addressOf("limit")]).toEqual(["header", 0x4020]);
   });
 
   it("does not take an offset in a bank for an address", () => {
     const table = new SymbolTable();
     table.add([["init", 0x10, { bank: 3, inBank: true }]]);
-    expect(table.nameAt(0x10)).toBeUndefined();
+    expect(nameAt(table, 0x10)).toBeUndefined();
     expect(() => table.addressOf("INIT")).toThrow(/0010h bytes into bank 3/);
   });
 });

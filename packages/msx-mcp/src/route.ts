@@ -1,5 +1,12 @@
 import { type Call, z } from "@retro/mcp-kit";
-import type { AgentSession, Desk, LocalSession, Machine, MsxReport } from "@retro/msx-machine";
+import {
+  type AgentSession,
+  type Desk,
+  type LocalSession,
+  type Machine,
+  Memory,
+  type MsxReport,
+} from "@retro/msx-machine";
 import { aftermath, shownAfter } from "./tools/shared.js";
 
 type Work<T> = (machine: Machine) => Promise<T>;
@@ -17,6 +24,8 @@ export interface Route {
   /** What a call that let the machine run adds to its result. */
   aftermath: typeof shownAfter;
   use<T>(work: Work<T>, call: Call, args?: object): Promise<T>;
+  /** Like `use`, for memory by symbols and banks. */
+  inMemory<T>(work: (memory: Memory) => Promise<T>, call: Call, args?: object): Promise<T>;
   /** Like `use`, for a call that does not wait in the queue. */
   watch<T>(work: Work<T>, call: Call, args?: object): Promise<T>;
   /** Like `use`, for work that lets the machine run. The result says if the CPU is stopped afterwards. */
@@ -44,6 +53,7 @@ export function localRoute(desk: Desk): Route {
     captureInput: {},
     aftermath,
     use: (work) => desk.local.use(({ machine }) => work(machine)),
+    inMemory: (work) => desk.local.use(({ memory }) => work(memory)),
     watch: (work) => desk.local.interject(({ machine }) => work(machine)),
     drive,
     type: drive,
@@ -71,6 +81,7 @@ export function agentRoute(desk: Desk): Route {
     captureInput,
     aftermath: shownAfter,
     use,
+    inMemory: (work, call, args) => use((machine) => work(new Memory(machine, desk.symbols)), call, args),
     watch: use,
     drive: use,
     type: (work, call) =>

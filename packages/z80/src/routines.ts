@@ -17,10 +17,13 @@ export interface Routine {
   depths: ReadonlyMap<number, Depth>;
   /** The depths at which it returns. From the middle of a routine they are negative. */
   returns: ReadonlySet<number>;
+  /** It has a return, or a jump through a register. */
+  ends: boolean;
   /** It may go on where the walk cannot follow: through a register, or to an address that it has pushed. */
   dispatches: boolean;
-  /** The addresses that it writes A to, which is how most banks are switched. */
+  /** The addresses and ports that it writes A to, which is how banks are switched. */
   stores: ReadonlySet<number>;
+  ports: ReadonlySet<number>;
   callees: ReadonlySet<number>;
   /** Bytes of arguments that it takes off its caller's stack. */
   drops: number;
@@ -87,13 +90,9 @@ export class Routines {
 
   #walk(start: number, nesting: number): Routine {
     const states = new Map<number, State>([[start, { depth: 0, numbers: {}, pointers: {} }]]);
-    const [returns, stores, callees, drops] = [
-      new Set<number>(),
-      new Set<number>(),
-      new Set<number>(),
-      new Set<number>(),
-    ];
-    let dispatches = false;
+    const [returns, drops, callees] = [new Set<number>(), new Set<number>(), new Set<number>()];
+    const [stores, ports] = [new Set<number>(), new Set<number>()];
+    let [ends, dispatches] = [false, false];
     const reach = (address: number, state: State): void => {
       if (states.size >= MAX_INSTRUCTIONS) dispatches = true;
       else if (!states.has(address & 0xffff)) states.set(address & 0xffff, state);
@@ -105,6 +104,7 @@ export class Routines {
       const { depth } = state;
       const next = at + bytes.length;
       if (flow === "return" || (flow === "jump" && target === undefined)) {
+        ends = true;
         // A jump through a register returns if the return address has been popped.
         const slot = flow === "return" ? depth : deeper(depth, 2);
         if (slot === undefined) dispatches ||= flow === "jump";
@@ -122,13 +122,13 @@ export class Routines {
       } else {
         if (target !== undefined) reach(target, state);
         if (flow !== "jump" || conditional) reach(next, afterwards(state, text));
-        const [, stored] = /^ld \((0x\w{4})\),a$/.exec(text) ?? [];
-        if (stored) stores.add(Number(stored));
+        const [, operation, stored] = /^(ld|out) \((0x\w+)\),a$/.exec(text) ?? [];
+        if (stored) (operation === "ld" ? stores : ports).add(Number(stored));
       }
     }
     const depths = new Map([...states].map(([at, { depth }]) => [at, depth]));
     const [dropped = 0] = drops.size === 1 ? drops : [];
-    return { depths, returns, dispatches, stores, callees, drops: dropped };
+    return { depths, returns, ends, dispatches, stores, ports, callees, drops: dropped };
   }
 
   /** Such a text usually ends with a zero. */

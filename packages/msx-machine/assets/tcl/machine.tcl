@@ -53,25 +53,6 @@ proc device_type {device} {
 	expr {$device eq "" ? "" : [dict get [machine_info device $device] type]}
 }
 
-# The memory mapper's segment or the ROM mapper's block at an address, or nothing.
-proc segment_at {address} {
-	set device [device_at $address]
-	if {[device_type $device] eq "MemoryMapper"} {
-		set segments [expr {[debug size $device] >> 14}]
-		return [expr {[debug read "$device regs" [expr {$address >> 14}]] % $segments}]
-	}
-	# A ROM without a mapper answers 255.
-	if {[catch {debug read "$device romblocks" $address} block] || $block == 255} return
-	return $block
-}
-
-proc in_slot {address primary secondary segment} {
-	lassign [slot_at $address] at_primary at_secondary
-	expr {($primary eq "" || $primary == $at_primary)
-		&& ($secondary eq "" || $secondary == [string map {X 0} $at_secondary])
-		&& ($segment eq "" || $segment eq [segment_at $address])}
-}
-
 proc is_ram {device} {
 	regexp -nocase {ram$|MemoryMapper} [device_type $device]
 }

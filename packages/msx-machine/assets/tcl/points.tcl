@@ -17,9 +17,11 @@ proc change_points {removed args} {
 	if {[llength $args]} suspect_halt
 }
 
-# A breakpoint, and another before it for a HALT that would make it fire again and again.
-proc break_at {address command} {
-	list [debug set_bp $address {} $command] [debug set_bp [expr {$address - 1 & 0xFFFF}] {} [namespace current]::check_halt]
+# A breakpoint at each address, and another before it for a HALT that would make it fire again and again.
+proc break_at {addresses command} {
+	concat {*}[lmap address $addresses {
+		list [debug set_bp $address {} $command] [debug set_bp [expr {$address - 1 & 0xFFFF}] {} [namespace current]::check_halt]
+	}]
 }
 
 proc arm {id} {
@@ -83,7 +85,11 @@ proc reached {id} {
 	} elseif {!$holds} return
 	if {$id ni [stop_field ids]} { dict lappend stop ids $id }
 	if {[dict exists $stop access]} return
-	if {$type ne "execute"} { dict set stop access [list $type $address $value [instruction_start]] }
+	if {$type ne "execute"} {
+		# By the time of the stop, the instruction may have selected another slot.
+		set by [instruction_start]
+		dict set stop access [list $type $address $value $by [slot_at $by] [segment_at $by]]
+	}
 	# This outranks the end of a step that falls on the same instruction.
 	relabel [expr {$type eq "execute" ? "breakpoint" : "watchpoint"}]
 	debug break

@@ -104,15 +104,6 @@ proc breaked_changed {args} {
 	variable counting ""
 }
 
-# The pages that hold neither RAM nor a cartridge.
-proc system_pages {} {
-	lmap page {0 1 2 3} {
-		set address [expr {$page << 14}]
-		if {[is_ram [device_at $address]] || [machine_info isexternalslot {*}[lsearch -all -inline -not [slot_at $address] X]]} continue
-		set page
-	}
-}
-
 proc report {} {
 	variable stop
 	variable serial
@@ -127,7 +118,6 @@ proc report {} {
 	set pc [pc]
 	dict merge [list reason $unexplained] $stop [list state [run_state] serial $serial passed $left \
 		moment [recorded_time] counting $counting progress $progress \
-		registers [block "CPU regs" 0 28] code [code $pc 16] slot [slot_at $pc] segment [segment_at $pc] \
-		bios [in_slot 0 0 0 ""] system_pages [system_pages] \
+		registers [block "CPU regs" 0 28] code [code $pc 16] map [memory_map] \
 		behind_halt [expr {[byte [expr {$pc - 1}]] == 0x76}] time [machine_info time]]
 }

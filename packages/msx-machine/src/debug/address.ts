@@ -1,27 +1,73 @@
 import { hex, parseHex, RetroError, readDecimalOrMarkedHex } from "@retro/core";
+import type { Registers } from "@retro/z80";
+import type { RunState } from "../guest/machine.js";
+import { ADDRESS_SPACE, MemoryMap } from "./memory-map.js";
+import type { MsxAddress, MsxCpu } from "./model.js";
 import type { SymbolTable } from "./symbols.js";
 
 const SPELLINGS = "C000, 0xC000, C000h, &HC000, $C000 or #C000";
 const PRINTED_ADDRESS = /^[0-9A-F]{4,5}$/;
 const MAX_LENGTH = 300;
+/** The registers that point at memory. AF and the single ones do not, so `af` and `a` to `e` stay hex. */
+const POINTER = /^(?:(?:bc|de|hl)'?|hl2|ix|iy|sp|pc)$/;
+
+/** What the names in an address mean. */
+export interface Scope {
+  symbols: SymbolTable;
+  map: MemoryMap;
+  /** Absent where registers are no part of an address, so that `de` is hex. */
+  registers?: Registers | "running" | undefined;
+}
+
+/** For a machine that has been looked at, or one that cannot be. */
+export function scopeOf(symbols: SymbolTable, seen: { cpu: MsxCpu; state: RunState } | undefined): Scope {
+  const registers = seen?.state === "running" ? "running" : seen?.cpu.registers;
+  return { symbols, map: seen?.cpu.map ?? MemoryMap.UNKNOWN, registers };
+}
+
+/** An address as it was written: a number, a symbol or a register, and a distance from it. */
+interface Written {
+  text: string | number;
+  base: { number: number; isRegister?: true } | { symbol: string };
+  offset: number;
+}
 
 /**
- * An address below `limit`: a number, hex in any usual spelling, or a symbol with an optional offset.
- * Bare digits are hex, as results print them, except in an offset, where they are decimal.
+ * An address below `limit`: a number, hex in any usual spelling, or a symbol or register with an optional
+ * offset. Bare digits are hex, as results print them, except in an offset, where they are decimal.
  *
  * A symbol that also reads as hex (`add`, `beef`) is the symbol. Only four or five capitals (`BEEF`) could
  * be a printed address, so they are hex, and are refused if a symbol is spelled exactly so.
  */
-export function parseAddress(value: string | number, symbols: SymbolTable, limit = 0x10000): number {
-  if (typeof value === "number") return inRange(value, value, "address", limit - 1, "bad-address");
-  const text = value.trim();
-  if (text.length > MAX_LENGTH) throw badAddress(`An address has at most ${MAX_LENGTH} characters.`);
-  const [, base, sign, offset] = /^([^\s+-]+)\s*([+-])\s*([^\s+-]+)$/.exec(text) ?? [];
-  const address =
-    base === undefined || offset === undefined
-      ? wholeAddress(text, symbols)
-      : symbolOrHex(base, symbols) + (sign === "-" ? -1 : 1) * parseOffset(offset);
-  return inRange(address, text, "address", limit - 1, "bad-address");
+export function parseAddress(
+  value: string | number,
+  symbols: SymbolTable,
+  limit = ADDRESS_SPACE,
+  registers?: Scope["registers"],
+): number {
+  const { text, base, offset } = read(value, { symbols, registers });
+  const address = ("symbol" in base ? (symbols.addressOf(base.symbol) ?? 0) : base.number) + offset;
+  const wraps = "isRegister" in base && limit === ADDRESS_SPACE;
+  return inRange(wraps ? address & (limit - 1) : address, text, "address", limit - 1, "bad-address");
+}
+
+/** An address of the CPU. A symbol brings its bank along. */
+export function parseBankedAddress(value: string | number, scope: Scope): MsxAddress {
+  const { text, base, offset } = read(value, scope);
+  const address = "symbol" in base ? scope.symbols.placeOf(base.symbol, scope.map) : undefined;
+  if (!address)
+    return { space: "memory", at: parseAddress(value, scope.symbols, ADDRESS_SPACE, scope.registers) };
+  inRange(address.at + offset, text, "address", ADDRESS_SPACE - 1, "bad-address");
+  return scope.map.advance(address, offset);
+}
+
+/** Whether it is a number, whatever the symbols and registers are. */
+export function namesNothing(value: string | number): boolean {
+  return typeof value === "number" || /^\s*(?:[\d$#&]|[0-9A-F]{4,5}\s*$)/.test(value);
+}
+
+export function usesRegister(value: string | number, scope: Scope): boolean {
+  return "isRegister" in read(value, scope).base;
 }
 
 /** A port, byte or register value from 0 to `max`, spelled like an address. Bare digits are hex. */
@@ -40,29 +86,51 @@ function readHex(text: string): number | undefined {
   return parseHex(text.replace(/^#/, "$"));
 }
 
-function wholeAddress(text: string, symbols: SymbolTable): number {
-  if (!PRINTED_ADDRESS.test(text)) return symbolOrHex(text, symbols);
-  const address = Number.parseInt(text, 16);
-  if (!symbols.has(text) || symbols.addressOf(text) === address) return address;
+function read(value: string | number, scope: Omit<Scope, "map">): Written {
+  if (typeof value === "number") return { text: value, base: { number: value }, offset: 0 };
+  const text = value.trim();
+  if (text.length > MAX_LENGTH) throw badAddress(`An address has at most ${MAX_LENGTH} characters.`);
+  const [, base, sign, offset] = /^([^\s+-]+)\s*([+-])\s*([^\s+-]+)$/.exec(text) ?? [];
+  if (base !== undefined && offset !== undefined)
+    return { text, base: readBase(base, scope), offset: (sign === "-" ? -1 : 1) * parseOffset(offset) };
+  if (!PRINTED_ADDRESS.test(text)) return { text, base: readBase(text, scope), offset: 0 };
+  const number = Number.parseInt(text, 16);
+  if (!scope.symbols.has(text) || scope.symbols.addressOf(text) === number)
+    return { text, base: { number }, offset: 0 };
   throw badAddress(
     `"${text}" is both a symbol and a hex number. Write ${text}+0 for the symbol or 0x${text} for the number.`,
   );
 }
 
-function symbolOrHex(text: string, symbols: SymbolTable): number {
-  const address = symbols.addressOf(text) ?? readHex(text);
-  if (address !== undefined) return address;
-  if (!/^[\p{L}_.@?][^\s+-]*$/u.test(text)) {
-    throw badAddress(`"${text}" is not an address. Write ${SPELLINGS}, a symbol, or symbol+5.`);
+/** A symbol comes first, then a register, then a symbol that a C compiler has given an underscore, then hex. */
+function readBase(text: string, { symbols, registers }: Omit<Scope, "map">): Written["base"] {
+  const isName = /^[\p{L}_.@?][^\s+-]*$/u.test(text);
+  const spelling = isName ? symbols.spellingOf(text) : undefined;
+  const register = text.toLowerCase();
+  const number = readHex(text);
+  if (spelling?.length === text.length) return { symbol: spelling };
+  if (POINTER.test(register) && (registers || number === undefined)) {
+    // Results print bytes in capitals.
+    if (number !== undefined && text !== register)
+      throw badAddress(
+        `"${text}" is both a register and a hex number. Write ${register} for the register or 0x${text} for the number.`,
+      );
+    return { number: pointerIn(register, registers), isRegister: true };
   }
-  const near = symbols.similarTo(text);
-  const advice =
-    symbols.size === 0
-      ? `No symbols are loaded: load a symbol file, or write ${SPELLINGS}.`
-      : near.length > 0
-        ? `Did you mean ${near.join(", ")}?`
-        : `None of the ${symbols.size} loaded symbols is like it.`;
-  throw new RetroError("unknown-symbol", "caller", `"${text}" is neither hex nor a symbol. ${advice}`);
+  if (spelling !== undefined || (isName && symbols.addressOf(text) !== undefined))
+    return { symbol: spelling ?? text };
+  if (number !== undefined) return { number };
+  if (isName) throw symbols.unknown(text, `Write ${SPELLINGS}.`);
+  throw badAddress(`"${text}" is not an address. Write ${SPELLINGS}, a symbol, symbol+5, hl or ix+4.`);
+}
+
+function pointerIn(register: string, registers: Scope["registers"]): number {
+  if (registers === undefined)
+    throw badAddress(`The register ${register} cannot be an address here. Give a number or a symbol.`);
+  if (registers !== "running") return registers.get(register);
+  throw new RetroError("running", "caller", `The CPU is running, so ${register} is no fixed address.`, {
+    hint: "pause",
+  });
 }
 
 function parseOffset(text: string): number {

@@ -2,7 +2,7 @@ import type { Place, StopReport } from "@retro/debugger";
 import type { Registers } from "@retro/z80";
 import type { Slot } from "../guest/slots.js";
 import type { ListedInstruction } from "./listing.js";
-import type { Mapping } from "./symbols.js";
+import type { MemoryMap } from "./memory-map.js";
 
 /** Without `slot` and `segment`, it is whatever the CPU sees there at the time. */
 export interface MsxAddress {
@@ -11,6 +11,10 @@ export interface MsxAddress {
   slot?: Slot | undefined;
   /** The memory mapper's segment or the ROM's block, as openMSX counts them. */
   segment?: number | undefined;
+  /** Of a symbol that may be a variable: while RAM is selected there, it means that. */
+  orRam?: true | undefined;
+  /** Of a symbol that has only a bank and an offset: the size of the windows, in any of which it may show. */
+  anyWindow?: number | undefined;
 }
 
 export interface MsxPlace extends Place {
@@ -18,11 +22,9 @@ export interface MsxPlace extends Place {
   segment?: number | undefined;
 }
 
-export interface MsxCpu extends Mapping {
+export interface MsxCpu {
   registers: Registers;
-  /** What is mapped at PC. */
-  slot: Slot;
-  segment: number | undefined;
+  map: MemoryMap;
 }
 
 export interface MsxDetails {

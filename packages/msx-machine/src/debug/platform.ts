@@ -11,16 +11,20 @@ import type {
   StackEntry,
   Status,
 } from "@retro/debugger";
-import type { Machine } from "../guest/machine.js";
-import { formatSlot, parseSlot, type Slot } from "../guest/slots.js";
-import { parseAddress, parseNumber } from "./address.js";
+import type { Machine, RunState } from "../guest/machine.js";
+import { formatSlot, type Slot } from "../guest/slots.js";
+import { parseBankedAddress, parseNumber, scopeOf, usesRegister } from "./address.js";
+import { CallChains } from "./call-chain.js";
 import { listCode } from "./listing.js";
+import { type Banks, bankOf, inBank } from "./memory.js";
+import type { MemoryMap } from "./memory-map.js";
 import type { Msx, MsxAddress, MsxCpu, MsxDetails, MsxPlace } from "./model.js";
 import type { SymbolTable } from "./symbols.js";
 
 /** All that a report needs, from one instant. */
 export interface Glimpse {
   cpu: MsxCpu;
+  state: RunState;
   /** From PC on. */
   code: Uint8Array;
   isBehindHalt: boolean;
@@ -32,6 +36,7 @@ export interface Glimpse {
 /** What the platform needs of a machine that can be debugged. */
 export interface MsxView {
   machine: Machine;
+  banks: Banks;
   look(): Promise<Glimpse>;
   /** Refuses a slot that the machine does not have. */
   checkSlot(slot: Slot): Promise<unknown>;
@@ -65,33 +70,49 @@ export class MsxPlatform implements Platform<Msx> {
     return this.view.identify();
   }
 
-  pc({ registers, slot, segment }: MsxCpu): MsxAddress {
-    return { space: "memory", at: registers.get("pc"), slot, segment };
+  pc({ registers }: MsxCpu): MsxAddress {
+    return { space: "memory", at: registers.get("pc") };
   }
 
   async parseAddress(input: AddressInput): Promise<MsxAddress> {
-    return { space: "memory", at: parseAddress(input, this.symbols) };
+    return parseBankedAddress(input, scopeOf(this.symbols, await this.view.look()));
   }
 
-  describe(address: MsxAddress, cpu: MsxCpu): MsxPlace {
-    return placeOf(address, (at) => this.symbols.describe(at, cpu));
+  describe(address: MsxAddress, { map }: MsxCpu): MsxPlace {
+    if (address.space === "io") return { address: hex(address.at, 2) };
+    return {
+      address: hex(address.at, 4),
+      symbol: this.symbols.describe(address, map),
+      ...bankOf(address, map),
+    };
   }
 
-  locate({ space, at }: MsxAddress): Location {
-    return { module: space, offset: at };
+  locate(address: MsxAddress, { map }: MsxCpu): Location {
+    return map.locate(address);
   }
 
   async parseSite(request: BreakpointRequest<Msx>): Promise<Site<Msx>> {
-    const { address: given, kind = "execute", length = 1, segment } = request;
+    const { address: given, kind = "execute", length = 1 } = request;
     if (given === undefined) throw badArgument("A breakpoint needs an address.");
-    const space = kind.startsWith("io") ? "io" : "memory";
-    const at = space === "io" ? parseNumber(given, "port", 0xff) : parseAddress(given, this.symbols);
-    const slot = request.slot === undefined ? undefined : parseSlot(request.slot);
+    const scope = scopeOf(this.symbols, await this.view.look());
+    const onPort = kind.startsWith("io");
+    const address = inBank(
+      onPort ? { space: "io", at: parseNumber(given, "port", 0xff) } : parseBankedAddress(given, scope),
+      request,
+    );
+    const { space, at, slot, segment } = address;
     if (at + length > SIZES[space]) refuse(`A length of ${length} goes past the last address.`);
-    if (space === "io" && (slot || segment !== undefined)) refuse("Ports are in no slot or segment.");
+    if (onPort && (slot || segment !== undefined)) refuse("Ports are in no slot or segment.");
+    if (address.anyWindow && (kind !== "execute" || request.log !== undefined))
+      refuse(
+        `The symbol file gives ${given} no address, which a watchpoint or a log needs. Load the file that sjasmplus writes with --sld or --sym.`,
+      );
     if (slot) await this.view.checkSlot(slot);
-    const address: MsxAddress = { space, at, slot, segment };
-    return { kind, address, place: placeOf(address, () => this.symbols.nameAt(at)), lasting: given };
+    // A point in a segment that is not there would never fire.
+    if (slot && segment !== undefined && scope.map.deviceAt(address)?.bankBytes)
+      scope.map.requireCell({ space, at, slot, segment });
+    const lasting = !onPort && usesRegister(given, scope) ? at : given;
+    return { kind, address, place: this.#placeOfPoint(address, scope.map), lasting };
   }
 
   compile(expression: string, kind: PointKind): Compiled {
@@ -122,15 +143,22 @@ export class MsxPlatform implements Platform<Msx> {
     }));
   }
 
-  async unwind(cpu: MsxCpu): Promise<Frame<Msx>[]> {
-    return [{ address: this.pc(cpu) }];
+  async unwind({ registers, map }: MsxCpu): Promise<Frame<Msx>[]> {
+    return new CallChains(await this.view.banks.image(map), this.symbols).unwind(registers);
   }
-}
 
-function placeOf(
-  { space, at, slot, segment }: MsxAddress,
-  nameOf: (at: number) => string | undefined,
-): MsxPlace {
-  if (space === "io") return { address: hex(at, 2) };
-  return { address: hex(at, 4), symbol: nameOf(at), slot: slot && formatSlot(slot), segment };
+  /** It has only the slot and segment that it is limited to, whatever is selected now. */
+  #placeOfPoint({ space, at, slot, segment }: MsxAddress, map: MemoryMap): MsxPlace {
+    if (space === "io") return { address: hex(at, 2) };
+    const limits = { slot: slot && formatSlot(slot), segment };
+    if (segment === undefined)
+      return { address: hex(at, 4), symbol: this.symbols.namesIn(map).nameAt(at), ...limits };
+    const address: MsxAddress = { space, at, slot, segment };
+    return {
+      address: hex(at, 4),
+      symbol: this.symbols.describe(address, map),
+      ...bankOf(address, map),
+      ...limits,
+    };
+  }
 }

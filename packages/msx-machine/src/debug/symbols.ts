@@ -1,79 +1,274 @@
-import { hex, SymbolTable as Names, RetroError } from "@retro/core";
-import type { ProgramSymbol, SymbolFacts } from "@retro/z80";
+import { hex, RetroError } from "@retro/core";
+import { type Location, Symbols } from "@retro/debugger";
+import type { Names, ProgramSymbol } from "@retro/z80";
+import { inCartridgePages, MemoryMap, PAGE_BYTES, WINDOW_BYTES, windowOf } from "./memory-map.js";
+import type { MsxAddress } from "./model.js";
 import { biosAddress, biosEntry } from "./services.js";
+import { placeSymbols } from "./symbol-banks.js";
 
-/** What is mapped at the moment. */
-export interface Mapping {
-  /** Whether page 0 holds the main BIOS, so that its entries' names apply. */
-  biosVisible: boolean;
-  /** The 16 KB pages that hold one of the machine's own ROMs, and so none of the user's code. */
-  systemPages?: readonly number[] | undefined;
-}
-
-const DESCRIBE_REACH = 256;
+export const DESCRIBE_REACH = 256;
 /** Most files do not mark equates, but programs have no routines in page zero or in the system's work area. */
 const PROGRAM_SPACE = { first: 0x100, end: 0xf380 };
+/** The modules of symbols that have no bank: those in whatever the CPU sees, and those in RAM only. */
+const [ANYWHERE, RAM] = ["anywhere", "RAM"];
 
-export class SymbolTable extends Names {
-  readonly #symbols = new Map<string, ProgramSymbol>();
-  readonly #labels = new Names();
+export interface Nearest {
+  name: string;
+  offset: number;
+}
 
-  override get size(): number {
+/** The symbols, as they lie in one machine with its cartridges. */
+interface Placed {
+  layout: string;
+  all: Symbols<MsxAddress>;
+  labels: Symbols<MsxAddress>;
+  /** The labels that may be in RAM in place of their bank. */
+  variables: Symbols<MsxAddress>;
+  /** By address, the first label of each bank. */
+  banked: Map<number, { name: string; address: MsxAddress }[]>;
+  /** Addresses that several labels without a bank have. */
+  shared: Set<number>;
+}
+
+/** A program's symbols. What their banks mean depends on the machine, so most questions come with its map. */
+export class SymbolTable {
+  /** Banks are judged a file at a time. */
+  readonly #symbols = new Map<string, { symbol: ProgramSymbol; file: number }>();
+  #files = 0;
+  /** By `MemoryMap.UNKNOWN` or not, so that the two channels do not put each other's out. */
+  readonly #placed = new Map<boolean, Placed>();
+
+  get size(): number {
     return this.#symbols.size;
   }
 
-  override add(symbols: Iterable<ProgramSymbol>): void {
-    for (const symbol of symbols) this.#symbols.set(symbol[0], symbol);
-    const pairs = (wanted: (facts: SymbolFacts) => boolean): [string, number][] =>
-      [...this.#symbols.values()].flatMap(([name, value, facts = {}]) =>
-        wanted(facts) ? [[name, value]] : [],
-      );
-    super.add(pairs(() => true));
-    this.#labels.clear();
-    this.#labels.add(pairs(({ constant, inBank }) => !constant && !inBank));
+  /** A name that is already there moves to its new place. */
+  add(symbols: Iterable<ProgramSymbol>): void {
+    const file = this.#files++;
+    for (const symbol of symbols) {
+      const old = this.#symbols.get(symbol[0])?.symbol;
+      this.#symbols.set(symbol[0], {
+        symbol: (old && (joined(old, symbol) ?? joined(symbol, old))) ?? symbol,
+        file,
+      });
+    }
+    this.#placed.clear();
   }
 
-  override clear(): void {
+  clear(): void {
     this.#symbols.clear();
-    super.clear();
+    this.#placed.clear();
   }
 
   /** `name` is spelled exactly. */
-  factsOf(name: string): SymbolFacts {
-    return this.#symbols.get(name)?.[2] ?? {};
+  has(name: string): boolean {
+    return this.#symbols.has(name);
   }
 
-  /** The BIOS's entries come last. */
-  override addressOf(name: string): number | undefined {
-    const address = super.addressOf(name);
-    const { inBank, bank } = this.factsOf(this.spellingOf(name) ?? name);
-    if (address === undefined || !inBank) return address ?? biosAddress(name);
-    const problem = `${name} is ${hex(address, 4)}h bytes into bank ${bank}, and its file does not say at which address.`;
-    throw new RetroError(
-      "unknown-symbol",
-      "caller",
-      `${problem} Load the file that sjasmplus writes with --sym.`,
+  /** How the file spells it: `_main` for `main`. */
+  spellingOf(name: string): string | undefined {
+    const found = this.#in(MemoryMap.UNKNOWN).all.find(name)?.name;
+    // Results print the BIOS's entries in capitals, and a C function must not take their place.
+    const isBiosEntry =
+      found?.length !== name.length && name === name.toUpperCase() && biosAddress(name) !== undefined;
+    return isBiosEntry ? undefined : found;
+  }
+
+  /** Its value as a number. The BIOS's entries come last. */
+  addressOf(name: string): number | undefined {
+    const symbol = this.#symbols.get(this.spellingOf(name) ?? "")?.symbol;
+    if (symbol?.[2]?.inBank) throw onlyAnOffset(symbol);
+    return symbol ? symbol[1] : biosAddress(name);
+  }
+
+  /** With its bank, if it has one. */
+  placeOf(name: string, map: MemoryMap): MsxAddress | undefined {
+    const symbol = this.#symbols.get(this.spellingOf(name) ?? "")?.symbol;
+    const address = symbol && this.#in(map).all.find(symbol[0])?.address;
+    if (!symbol || !address) {
+      const at = biosAddress(name);
+      return at === undefined ? undefined : { space: "memory", at };
+    }
+    if (!address.anyWindow) return address;
+    const rom = map.megaRom;
+    if (!rom) throw onlyAnOffset(symbol);
+    const mapped = rom.segments.findIndex(
+      (segment, window) => segment === address.segment && inCartridgePages(window * WINDOW_BYTES),
+    );
+    return mapped < 0 ? address : { ...address, at: mapped * WINDOW_BYTES + (address.at % rom.bankBytes) };
+  }
+
+  /** `forms` says how addresses are written. */
+  unknown(name: string, forms: string): RetroError {
+    return this.#in(MemoryMap.UNKNOWN).all.unknown(name, forms);
+  }
+
+  /** Whether the program is in a MegaROM, and its symbols do not say in which banks. */
+  lackBanksOf(map: MemoryMap): boolean {
+    const { all } = this.#in(map);
+    const inRom = [...this.#symbols.keys()]
+      .flatMap((name) => all.find(name)?.address ?? [])
+      .filter(({ at }) => inCartridgePages(at));
+    return (
+      map.megaRom !== undefined && inRom.length > 0 && inRom.every(({ segment }) => segment === undefined)
     );
   }
 
-  /** A label comes before an equate. */
-  override nameAt(address: number): string | undefined {
-    const name = this.#labels.nameAt(address) ?? super.nameAt(address);
-    return name === undefined || this.factsOf(name).inBank ? undefined : name;
+  /** The label at an address, or the nearest of its bank that is less than `reach` bytes below. */
+  nearest(address: MsxAddress, map: MemoryMap, reach: number): Nearest | undefined {
+    if (address.space === "io") return undefined;
+    const { at } = address;
+    const entry = map.isBios(address) ? biosEntry(at) : undefined;
+    if (entry) return { name: entry, offset: 0 };
+    if (map.isSystem(address)) return undefined;
+    const { labels, variables, shared } = this.#in(map);
+    const cell = map.cellOf(address);
+    const banked = labels.nearest(map.locate(address), reach);
+    const label = banked && labels.find(banked.name)?.address;
+    // Code runs on into the next bank only if that follows in the address space too.
+    const isInside = banked && cell && banked.offset <= at % cell.device.bankBytes && !label?.orRam;
+    const reaches = banked && (isInside || label?.at === at - banked.offset);
+    const loose =
+      labels.nearest({ module: ANYWHERE, offset: at }, reach) ??
+      labels.nearest({ module: ANYWHERE, offset: originalOf(address, map) }, reach);
+    const candidates = [
+      reaches ? banked : undefined,
+      loose && cell?.device.kind === "megarom" && shared.has(at - loose.offset) ? undefined : loose,
+      map.isRam(address) ? variables.nearest({ module: RAM, offset: at }, reach) : undefined,
+    ];
+    const [near] = candidates.filter((each) => each !== undefined).sort((a, b) => a.offset - b.offset);
+    const isRoutine = near && at - near.offset >= PROGRAM_SPACE.first && at < PROGRAM_SPACE.end;
+    return near?.offset === 0 || isRoutine ? near : undefined;
   }
 
-  /** The name of the code at `address`. */
-  labelAt(address: number, { biosVisible, systemPages }: Mapping): string | undefined {
-    const entry = biosVisible ? biosEntry(address) : undefined;
-    return entry ?? (systemPages?.includes(address >> 14) ? undefined : this.#labels.nameAt(address));
+  labelAt(address: MsxAddress, map: MemoryMap): string | undefined {
+    return this.nearest(address, map, 1)?.name;
   }
 
   /** `loop`, or `loop+3` (decimal) for the nearest label less than 256 bytes below. */
-  describe(address: number, mapping: Mapping): string | undefined {
-    const exact = this.labelAt(address, mapping);
-    if (exact !== undefined || mapping.systemPages?.includes(address >> 14)) return exact;
-    const near = this.#labels.nearest(address, DESCRIBE_REACH);
-    const isRoutine = near && address - near.offset >= PROGRAM_SPACE.first && address < PROGRAM_SPACE.end;
-    return isRoutine ? `${near.name}+${near.offset}` : undefined;
+  describe(address: MsxAddress, map: MemoryMap): string | undefined {
+    const near = this.nearest(address, map, DESCRIBE_REACH);
+    return near && (near.offset === 0 ? near.name : `${near.name}+${near.offset}`);
   }
+
+  /**
+   * The names of operands, for code that runs with `map` in the bank of `code`. Elsewhere another bank may be
+   * selected by then, so an address that has labels in several gets none. A label comes before an equate.
+   */
+  namesIn(map: MemoryMap, code?: MsxAddress | "now"): Names {
+    const { all, labels, banked } = this.#in(map);
+    const isOwnBank = (at: number): boolean => {
+      if (code === undefined || code === "now") return code === "now";
+      const size = map.cellOf(code)?.device.bankBytes ?? PAGE_BYTES;
+      return Math.floor(at / size) === Math.floor(code.at / size);
+    };
+    const inBank = (at: number): string | undefined => {
+      const [only, another] = banked.get(at) ?? [];
+      if (!isOwnBank(at)) return another ? undefined : only?.name;
+      const address: MsxAddress = { space: "memory", at };
+      return (
+        labels.nameAt(map.locate(address)) ??
+        (only?.address.orRam && map.isRam(address) ? only.name : undefined)
+      );
+    };
+    return {
+      nameAt: (offset) =>
+        inBank(offset) ??
+        labels.nameAt({ module: ANYWHERE, offset }) ??
+        all.nameAt({ module: ANYWHERE, offset }) ??
+        all.nameAt({ module: RAM, offset }),
+      factsOf: (name) => this.#symbols.get(name)?.symbol[2] ?? {},
+    };
+  }
+
+  #in(map: MemoryMap): Placed {
+    const { megaRom: rom, mapper } = map;
+    const layout = JSON.stringify([
+      rom?.slot,
+      rom?.bytes,
+      rom?.bankBytes,
+      rom?.blank,
+      mapper?.slot,
+      mapper?.bytes,
+    ]);
+    const isUnknown = map.devices.length === 0;
+    const kept = this.#placed.get(isUnknown);
+    const placed = kept?.layout === layout ? kept : { layout, ...this.#place(map) };
+    this.#placed.set(isUnknown, placed);
+    return placed;
+  }
+
+  #place(map: MemoryMap): Omit<Placed, "layout"> {
+    const files = new Map<number, ProgramSymbol[]>();
+    for (const { symbol, file } of this.#symbols.values()) {
+      if (!files.has(file)) files.set(file, []);
+      files.get(file)?.push(symbol);
+    }
+    const entries = [...files.values()].flatMap((symbols) =>
+      placeSymbols(symbols, map).map((address, index) => {
+        const [name = "", , facts] = symbols[index] ?? [];
+        return { name, address, location: locationOf(address, map), isLabel: !facts?.constant };
+      }),
+    );
+    const ofLabels = entries.filter(({ isLabel }) => isLabel);
+    const [all, labels, variables] = [
+      new Symbols<MsxAddress>(),
+      new Symbols<MsxAddress>(),
+      new Symbols<MsxAddress>(),
+    ];
+    all.add(entries);
+    labels.add(ofLabels);
+    variables.add(
+      ofLabels
+        .filter(({ address }) => address.orRam)
+        .map((each) => ({ ...each, location: { module: RAM, offset: each.address.at } })),
+    );
+    const seconds = ofLabels.filter(
+      ({ name, location }) => location.module === ANYWHERE && labels.nameAt(location) !== name,
+    );
+    const banked: Placed["banked"] = new Map();
+    for (const { name, address, location } of ofLabels) {
+      if (address.segment !== undefined && !address.anyWindow && labels.nameAt(location) === name)
+        banked.set(address.at, [...(banked.get(address.at) ?? []), { name, address }]);
+    }
+    return { all, labels, variables, banked, shared: new Set(seconds.map(({ address }) => address.at)) };
+  }
+}
+
+function locationOf({ space, at, slot, segment, anyWindow, orRam }: MsxAddress, map: MemoryMap): Location {
+  if (slot) return map.locate({ space, at, slot, segment });
+  if (orRam) return { module: RAM, offset: at };
+  // No address of this machine is known to be in that bank.
+  return segment === undefined && !anyWindow
+    ? { module: ANYWHERE, offset: at }
+    : { module: `bank ${segment}`, offset: at };
+}
+
+/** A small ROM without a mapper shows again in other pages. Its labels are in page 1. */
+function originalOf(address: MsxAddress, map: MemoryMap): number {
+  const { at, slot, segment } = map.resolve(address);
+  const device = map.deviceAt({ at, slot });
+  const original = PAGE_BYTES + (at % PAGE_BYTES);
+  return device?.kind === "rom" && segment !== undefined && device.segments[windowOf(original)] === segment
+    ? original
+    : at;
+}
+
+/** sjasmplus writes a label's page in one file, and its address in another. */
+function joined(
+  [name, offset, paged]: ProgramSymbol,
+  [, value, facts]: ProgramSymbol,
+): ProgramSymbol | undefined {
+  const fits =
+    paged?.inBank && paged.bank !== undefined && !facts && value % WINDOW_BYTES === offset % WINDOW_BYTES;
+  return fits && paged.bank !== undefined ? [name, value, { bank: paged.bank }] : undefined;
+}
+
+function onlyAnOffset([name, offset, facts]: ProgramSymbol): RetroError {
+  const problem = `${name} is ${hex(offset, 4)}h bytes into bank ${facts?.bank}, and its file does not say at which address.`;
+  return new RetroError(
+    "unknown-symbol",
+    "caller",
+    `${problem} Load the file that sjasmplus writes with --sld or --sym.`,
+  );
 }

@@ -5,6 +5,7 @@ import { ASSETS } from "../assets.js";
 
 const SCRIPTS = [
   "machine",
+  "banks",
   "time",
   "stops",
   "points",

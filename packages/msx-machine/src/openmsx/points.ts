@@ -1,4 +1,5 @@
 import { type Point, type PointKind, WATCH_KINDS, type WatchKind } from "@retro/debugger";
+import { PAGE_BYTES } from "../debug/memory-map.js";
 import type { Msx, MsxAddress } from "../debug/model.js";
 import type { Link } from "./link.js";
 
@@ -15,9 +16,19 @@ export function kindOfNativeType(type: string | undefined): WatchKind | undefine
 }
 
 /** A Tcl condition: that the slot and segment of `address` are mapped where the Tcl value `at` points. */
-export function isMapped(at: string, { slot, segment }: MsxAddress): string {
+export function isMapped(at: string, { slot, segment, orRam }: MsxAddress): string {
   if (!slot && segment === undefined) return "1";
-  return `[in_slot ${at} {${slot?.primary ?? ""}} {${slot?.secondary ?? ""}} {${segment ?? ""}}]`;
+  const inBank = `[in_slot ${at} {${slot?.primary ?? ""}} {${slot?.secondary ?? ""}} {${segment ?? ""}}]`;
+  return orRam ? `(${inBank} || [in_ram ${at}])` : inBank;
+}
+
+/** A Tcl list of the addresses at which the CPU may come to it. */
+export function addressesOf({ at, anyWindow }: MsxAddress): string {
+  if (!anyWindow) return String(at);
+  return Array.from(
+    { length: (2 * PAGE_BYTES) / anyWindow },
+    (_, index) => PAGE_BYTES + index * anyWindow + (at % anyWindow),
+  ).join(" ");
 }
 
 /** The breakpoints and watchpoints that openMSX has. */
@@ -41,5 +52,5 @@ export class Points {
 
 function toTcl({ id, kind, address, length, condition = "1" }: Point<Msx>): (string | number)[] {
   const test = `${isMapped("$address", address)} && ${condition}`;
-  return [id, NATIVE_TYPES[kind] ?? kind, address.at, address.at + length - 1, test];
+  return [id, NATIVE_TYPES[kind] ?? kind, addressesOf(address), address.at + length - 1, test];
 }

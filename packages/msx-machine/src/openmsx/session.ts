@@ -4,14 +4,14 @@ import { Debugger, type Shelf } from "@retro/debugger";
 import { dosText } from "@retro/msx-files";
 import { encodeText } from "@retro/msx-video";
 import type { OpenMsx } from "@retro/openmsx-ctl";
-import { parseAddress } from "../debug/address.js";
-import { listMemory } from "../debug/listing.js";
+import { Memory } from "../debug/memory.js";
 import type { Msx, MsxReport } from "../debug/model.js";
 import { MsxPlatform, type MsxView } from "../debug/platform.js";
 import { MemorySearch } from "../debug/search.js";
 import type { SymbolTable } from "../debug/symbols.js";
 import type { Input } from "../guest/keys.js";
 import type { Settings } from "../guest/settings.js";
+import { EmulatedBanks } from "./banks.js";
 import { compileToTcl } from "./conditions.js";
 import { holdInput, writeRegisters } from "./controls.js";
 import { Errands } from "./errands.js";
@@ -55,6 +55,7 @@ const GOES_ON_WITH_COPIES =
 /** One openMSX, started from here or attached to, with its debugger. */
 export class LocalSession extends Debugger<Msx> {
   readonly machine: EmulatedMachine;
+  readonly memory: Memory;
   readonly errands: Errands;
   readonly programs: Programs;
   readonly search: MemorySearch;
@@ -78,6 +79,7 @@ export class LocalSession extends Debugger<Msx> {
     const states = new MachineStates(() => this, observer);
     const view: MsxView = {
       machine,
+      banks: new EmulatedBanks(link, machine),
       look: () => observer.look(),
       checkSlot: (slot) => machine.checkSlot(slot),
       compile: (expression, kind) => compileToTcl(expression, kind, symbols),
@@ -90,6 +92,7 @@ export class LocalSession extends Debugger<Msx> {
       shelf,
     );
     this.machine = machine;
+    this.memory = new Memory(machine, symbols, view);
     this.errands = new Errands(link, machine, observer, this.execution);
     this.programs = new Programs(this);
     this.drives = new Drives(link.emulator, settings, keeper);
@@ -126,10 +129,8 @@ export class LocalSession extends Debugger<Msx> {
   }
 
   /** From PC, without an address. */
-  async disassemble(address: string | number | undefined, count: number): ReturnType<typeof listMemory> {
-    const cpu = await this.target.readCpu();
-    const start = address === undefined ? cpu.registers.get("pc") : parseAddress(address, this.symbols);
-    return listMemory(this.machine, start, count, { ...cpu, symbols: this.symbols });
+  disassemble(address: string | number | undefined, count: number): ReturnType<Memory["disassemble"]> {
+    return this.memory.disassemble({ address }, count);
   }
 
   async info(): Promise<LocalInfo> {

@@ -5,6 +5,7 @@ import type { Msx, MsxCpu } from "../debug/model.js";
 import type { Glimpse } from "../debug/platform.js";
 import type { RunState } from "../guest/machine.js";
 import type { Slot } from "../guest/slots.js";
+import { parseMemoryMap } from "./banks.js";
 import { parseTclDict } from "./link.js";
 import { parseRunState } from "./machine.js";
 import { kindOfNativeType } from "./points.js";
@@ -41,10 +42,7 @@ export class Snapshot implements Glimpse {
     this.state = parseRunState(this.#field("state"));
     this.cpu = {
       registers: new Registers(Buffer.from(this.#field("registers"), "base64")),
-      slot: parseNativeSlot(this.#field("slot")),
-      segment: this.#field("segment") === "" ? undefined : Number(this.#field("segment")),
-      biosVisible: this.#field("bios") === "1",
-      systemPages: parseTclList(this.#field("system_pages")).map(Number),
+      map: parseMemoryMap(this.#field("map")),
     };
   }
 
@@ -104,13 +102,18 @@ function stopOf(fields: Fields): Stop<Msx> {
 }
 
 function accessOf(text: string): Access<Msx> | undefined {
-  const [type, at, value, by] = parseTclList(text);
+  const [type, at, value, by, slot, segment] = parseTclList(text);
   const kind = kindOfNativeType(type);
   if (kind === undefined) return undefined;
   return {
     kind,
     address: { space: kind.startsWith("io") ? "io" : "memory", at: Number(at) },
     value: Number(value),
-    by: { space: "memory", at: Number(by) },
+    by: {
+      space: "memory",
+      at: Number(by),
+      slot: parseNativeSlot(slot),
+      segment: segment ? Number(segment) : undefined,
+    },
   };
 }

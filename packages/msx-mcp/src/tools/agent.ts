@@ -1,5 +1,5 @@
 import { defineTool, MAX_INLINE_ROWS, type Tool, z } from "@retro/mcp-kit";
-import { type Desk, listMemory, parseAddress, parseSlot } from "@retro/msx-machine";
+import { type Desk, Memory, parseSlot } from "@retro/msx-machine";
 import {
   ACTS,
   LOOKS,
@@ -128,14 +128,11 @@ export function agentTools(desk: Desk): Tool[] {
       description: "Z80 instructions from an address.",
       input: { address: number, count: z.int().min(1).max(MAX_INLINE_ROWS).default(16) },
       uncut: true,
-      output: { instructions: z.array(object), next_address: z.string() },
-      run({ address, count }, { signal }) {
-        const { symbols } = desk;
-        const start = parseAddress(address, symbols);
-        return agent.use((session) =>
-          listMemory(session.machine({ signal }), start, count, { symbols, biosVisible: false }),
-        );
-      },
+      output: { instructions: z.array(object), next_address: z.string(), note: z.string().optional() },
+      run: ({ address, count }, { signal }) =>
+        agent.use((session) =>
+          new Memory(session.machine({ signal }), desk.symbols).disassemble({ address }, count),
+        ),
     }),
     defineTool({
       ...onAgent(OVERWRITES),

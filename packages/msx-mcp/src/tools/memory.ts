@@ -1,14 +1,6 @@
-import { badArgument, hex, parseHexBytes, readUserFile } from "@retro/core";
+import { badArgument, hex, joinNotes, parseHexBytes, readUserFile } from "@retro/core";
 import { defineTool, destination, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
-import {
-  parseAddress,
-  parseNumber,
-  parseSlot,
-  readMemory,
-  type Slot,
-  writeBlocks,
-  writePort,
-} from "@retro/msx-machine";
+import { parseNumber, writePort } from "@retro/msx-machine";
 import type { Route } from "../route.js";
 import {
   ACTS,
@@ -28,11 +20,13 @@ const LARGEST_SPACE = 0x20000;
 const slot = number.optional().describe("Such as 1 or 3-2. Default: as the CPU sees it");
 const port = { port: z.string(), value: z.string() };
 
-const slotOf = (given: string | number | undefined): Slot | undefined =>
-  given === undefined ? undefined : parseSlot(given);
+const segment = z.int().min(0).max(0xffff).optional().describe("A bank, selected or not");
+export const bankInput = { slot, segment };
+export const bankOutput = { slot: text, segment: z.int().optional(), file_offset: text };
 
-export function memoryTools({ desk, channel, accessInput, use }: Route): Tool[] {
-  const addressOf = (given: string | number): number => parseAddress(given, desk.symbols, LARGEST_SPACE);
+export function memoryTools({ desk, channel, accessInput, use, inMemory }: Route): Tool[] {
+  // An agent sees only the banks that are selected.
+  const [where, found] = channel === "local" ? [bankInput, bankOutput] : [{ slot }, {}];
   async function bytesOf(data_hex: string | undefined, file: string | undefined): Promise<Buffer> {
     if (data_hex !== undefined && file === undefined) return parseHexBytes(data_hex);
     if (file !== undefined && data_hex === undefined)
@@ -51,27 +45,22 @@ export function memoryTools({ desk, channel, accessInput, use }: Route): Tool[] 
         length: z.int().min(1).max(LARGEST_SPACE),
         path: path.optional(),
         overwrite,
-        slot,
+        ...where,
         ...accessInput,
       },
       uncut: true,
-      output: { address: z.string(), length: z.int(), data_hex: text, path: text, note: text },
-      async run({ space = "ram", length, ...given }, call) {
-        const address = addressOf(given.address);
+      output: { address: z.string(), ...found, length: z.int(), data_hex: text, path: text, note: text },
+      async run({ length, ...given }, call) {
         const file = await destination(given.path, given.overwrite, desk.settings.userRoot);
-        const data = await use(
-          (machine) => readMemory(machine, space, address, length, slotOf(given.slot)),
-          call,
-          given,
-        );
+        const { data, note, ...place } = await inMemory((memory) => memory.read(given, length), call, given);
         await file?.write(data);
         const shown = file ? data : data.subarray(0, MAX_INLINE_BYTES);
         return {
-          address: hex(address, 4),
+          ...place,
           length: shown.length,
           data_hex: file ? undefined : shown.toString("hex"),
           path: file?.path,
-          note: shown.length < length ? "Cut at 64 KB. Give path to get it all." : undefined,
+          note: joinNotes(note, shown.length < length && "Cut at 64 KB. Give path to get it all."),
         };
       },
     }),
@@ -86,19 +75,14 @@ export function memoryTools({ desk, channel, accessInput, use }: Route): Tool[] 
         data_hex: text,
         path: path.optional(),
         verify: z.boolean().default(true),
-        slot,
+        ...where,
         ...accessInput,
       },
-      output: { address: z.string(), length: z.int(), verified: z.boolean() },
-      async run({ space = "ram", verify, ...given }, call) {
-        const block = {
-          space,
-          address: addressOf(given.address),
-          data: await bytesOf(given.data_hex, given.path),
-          slot: slotOf(given.slot),
-        };
-        await use((machine) => writeBlocks(machine, [block], verify), call, given);
-        return { address: hex(block.address, 4), length: block.data.length, verified: verify };
+      output: { address: z.string(), ...found, length: z.int(), verified: z.boolean() },
+      async run({ verify, ...given }, call) {
+        const data = await bytesOf(given.data_hex, given.path);
+        const place = await inMemory((memory) => memory.write(given, data, verify), call, given);
+        return { ...place, length: data.length, verified: verify };
       },
     }),
     defineTool({

@@ -1,0 +1,3 @@
+extern volatile unsigned char ticks;
+
+void music(void) __banked { ticks++; }
