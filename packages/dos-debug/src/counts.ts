@@ -13,7 +13,7 @@ const outsideRom = (address: number): boolean => address < ROM.start || address 
 /** A back end's recording, without the ROM, and with each instruction's segment and length. */
 export function countsOver(machine: MachineView, recorder: CoverageRecorder): Counts<Dos> {
   return {
-    start: () => recorder.start(),
+    start: ({ sample }) => recorder.start(sample),
     stop: () => recorder.stop(),
     read: async () => countedOf(machine, await recorder.read()),
   };
@@ -50,11 +50,11 @@ async function countedOf(machine: MachineView, recording: Recording): Promise<Co
   }
   return {
     executed,
-    functions: calls.map(({ address, segment, count }) => ({
+    functions: calls.map(({ address, segment, count, time }) => ({
       address: inSegment(address, segment),
-      calls: count,
-      time: count,
+      calls: recording.sampled ? undefined : count,
+      time,
     })),
-    time: calls.reduce((sum, { count }) => sum + count, 0),
+    time: recording.time,
   };
 }

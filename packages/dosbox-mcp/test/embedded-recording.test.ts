@@ -94,7 +94,11 @@ test("in paged protected mode, logs, coverage and watchpoints see every access",
   expect(await call("trace_read", { id: 1 })).toMatchObject({ rows: squares.map((_, number) => [number]) });
   expect(await call("trace_read", { id: 2 })).toMatchObject({ rows: squares.map((square) => [square]) });
   expect(await call("coverage", { action: "stop" })).toMatchObject({
-    functions: [{ address: in32("square"), calls: 100 }],
+    functions: [
+      { address: in32("square"), calls: 100 },
+      { address: in32("on_page_fault"), calls: 1 },
+      { calls: 0 },
+    ],
   });
   expect(await call("memory_read", { address: "0010:123008", length: 4 })).toMatchObject({
     data_hex: "04000000",

@@ -15,18 +15,18 @@ export interface Place {
   stack: number;
 }
 
-type CodePlace = Pick<Place, "pc" | "offset" | "bits">;
+export type CodePlace = Pick<Place, "pc" | "offset" | "bits">;
 
 /** The most data behind a call that is recognised as such. */
 export const MAX_INLINE_DATA = 256;
 /** Routines that handle their own return address are small. */
 const MAX_HELPER_LENGTH = 256;
-const MAX_CALL_LENGTH = 7;
+export const MAX_CALL_LENGTH = 7;
 const [CALL_NEAR, CALL_FAR] = [0xe8, 0x9a];
 const [MOV_CONSTANT, PUSH_CONSTANT, MOV_SP_VARIABLE] = [0xb8, 0x68, 0x268b];
 const DOS_INTERRUPT = 0x21;
 
-function numberAt(code: CodeView, address: number, size: number): number {
+export function numberAt(code: CodeView, address: number, size: number): number {
   let value = 0;
   for (let index = size - 1; index >= 0; index--) value = value * 256 + (code.peek(address + index) ?? 0);
   return value;
@@ -37,7 +37,7 @@ function isInterrupt(code: CodeView, address: number, number: number): boolean {
 }
 
 /** Of a direct call that begins `back` bytes before `at`. A far one is read as in real mode. */
-function targetOfCall(code: CodeView, at: CodePlace, back: number): number | undefined {
+export function targetOfCall(code: CodeView, at: CodePlace, back: number): number | undefined {
   const [site, width] = [at.pc - back, at.bits / 8];
   const opcode = back <= at.offset && code.peek(site);
   if (opcode === CALL_FAR) return numberAt(code, site + 1, width) + numberAt(code, site + 1 + width, 2) * 16;

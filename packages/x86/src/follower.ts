@@ -19,31 +19,14 @@ import {
   type Place,
   topWord,
 } from "./call-sites.js";
-import { FrameTracker, type StackTop } from "./frames.js";
+import { type Call, callFrom, endsAt, innermostWhere, isAtLevel, SHORT_JUMP, staysIn } from "./calls.js";
+import { FrameTracker } from "./frames.js";
 import { type CodeView, classify, type Opcode } from "./opcodes.js";
 
 /** `unsure`: control has left in a way that may or may not be the caller going on. */
 export type Arrival = "sure" | "unsure";
 
-/** `sp` is the caller's, from before the call, and `word` is the offset of `next`. */
-interface Call extends StackTop {
-  /** No instruction asks for an `event`: it is a hardware interrupt or an exception. */
-  kind: "call" | "interrupt" | "overlay" | "event";
-  site: number;
-  next: number;
-  entry: number | undefined;
-  /** The stack has been back at the caller's level. */
-  popped: boolean;
-  /** Calls inside it have been missed, so its address alone proves nothing. */
-  unseen: boolean;
-  /** For an event: `#reloaded` of the code that it broke into. */
-  reloaded: boolean;
-}
-
-const SHORT_JUMP = 128;
 const MAX_SEARCHED_JUMPS = 8;
-/** Inline data of a routine that also moves the stack, such as the size of a frame. */
-const MAX_OPERAND = 2;
 
 /**
  * Tell it of each instruction: `aboutToRun` before, and `reached` afterwards. Each method reads all
@@ -181,7 +164,7 @@ export class Follower {
   }
 
   #jumpsOutOfGoal(goal: Call, at: Place): boolean {
-    if (!isAtLevel(goal, at) || at.pc === goal.next || this.#staysIn(goal, at)) return false;
+    if (!isAtLevel(goal, at) || at.pc === goal.next || staysIn(goal, this.#lastPlace.pc, at.pc)) return false;
     return this.#reloaded || (goal.kind !== "overlay" && Math.abs(at.pc - goal.site) <= MAX_INLINE_DATA);
   }
 
@@ -249,7 +232,7 @@ export class Follower {
       return undefined;
     }
     const isReturn = this.#lastKind === "return" || this.#lastKind === "iret";
-    if (!isReturn && this.#staysIn(goal, at)) return undefined;
+    if (!isReturn && staysIn(goal, this.#lastPlace.pc, at.pc)) return undefined;
     const staysInManager = goal.kind === "overlay" && !this.#reloaded && !(behindCall && at.sp > goal.sp);
     return staysInManager ? undefined : "unsure";
   }
@@ -287,12 +270,6 @@ export class Follower {
     return this.#frames.returning({ ss, sp, word: offset }) === "frame";
   }
 
-  /** Whether the last jump was a short one within the routine that was called. */
-  #staysIn({ entry = 0, site }: Call, { pc }: Place): boolean {
-    const from = this.#lastPlace.pc;
-    return pc >= entry && pc <= from + SHORT_JUMP && !(from < site && site <= pc);
-  }
-
   /** Whether the stack is at least `margin` bytes below the caller's level of some inner call. */
   #isInsideCall({ ss, sp }: Place, margin = 0): boolean {
     return innermostWhere(this.#frames.calls, (call) => call.ss === ss && sp + margin <= call.sp) >= 0;
@@ -311,49 +288,4 @@ export class Follower {
     this.#reloaded = this.#frames.calls[index]?.reloaded ?? false;
     this.#frames.end(index);
   }
-}
-
-/** As `findLastIndex`, which Node 20 runs several times slower. */
-function innermostWhere(calls: readonly Call[], holds: (call: Call) => boolean): number {
-  for (let index = calls.length - 1; index >= 0; index--) {
-    const call = calls[index];
-    if (call && holds(call)) return index;
-  }
-  return -1;
-}
-
-function callFrom({ pc, offset, ss, sp }: Place, kind: Call["kind"], next: number): Call {
-  const word = offset + next - pc;
-  return {
-    kind,
-    ss,
-    sp,
-    word,
-    site: pc,
-    next,
-    entry: undefined,
-    popped: false,
-    unseen: false,
-    reloaded: false,
-  };
-}
-
-function isAtLevel(call: Call, { ss, sp }: Place): boolean {
-  // INT 25h and 26h come back with the flags still on the stack.
-  return ss === call.ss && sp + (call.kind === "interrupt" ? 2 : 0) >= call.sp;
-}
-
-/** Whether a return or computed jump that has led to `at` is the end of this call. */
-function endsAt(call: Call, at: Place): boolean {
-  const { kind, site, next, entry = 0 } = call;
-  // Other code may lie at an overlay's addresses meanwhile, and the overlay may come back elsewhere.
-  const trustsAddress = !call.unseen && kind !== "overlay";
-  if (at.pc === next && trustsAddress) return true;
-  if (!isAtLevel(call, at))
-    return trustsAddress && call.popped && at.pc > next && at.pc <= next + MAX_OPERAND;
-  if (at.offset === call.word) return true;
-  const dataEnd =
-    kind === "overlay" ? next : Math.min(next + MAX_INLINE_DATA, entry >= next ? entry : Infinity);
-  // From `site` on, because a handler may rewrite its INT and have it run again.
-  return at.sp <= call.sp && at.pc >= site && at.pc < dataEnd;
 }

@@ -8,11 +8,13 @@ export {
 } from "./conditions.js";
 export { type Arrival, Follower } from "./follower.js";
 export { FrameTracker, type ReturnKind, type StackTop } from "./frames.js";
+export { sizeOffsets, WIDTH_NAMES } from "./offsets.js";
 export {
   type CodeView,
   classify,
   INT,
   interruptAt,
+  isPrefix,
   type Opcode,
   OVERLAY_DATA_LENGTH,
   OVERLAY_INTERRUPT,
@@ -35,3 +37,5 @@ export {
   type Segment,
   writeField,
 } from "./registers.js";
+export { entryOfRoutine, SEARCHED_STACK } from "./routine-entry.js";
+export { RoutineTracker, type Transfer } from "./routines.js";

@@ -5,6 +5,7 @@ import { FIELDS } from "./registers.js";
 // Names that no user can write, for what depends on the mode that the CPU is in when a condition is tested.
 const CODE_MASK = "code mask";
 const STACK_MASK = "stack mask";
+export const WIDTH_NAMES = { code: CODE_MASK, stack: STACK_MASK };
 const POINTER_MASKS = new Map([
   ["ip", CODE_MASK],
   ["sp", STACK_MASK],

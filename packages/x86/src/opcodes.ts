@@ -31,7 +31,9 @@ const [INT3, INTO] = [0xcc, 0xce];
 export const OVERLAY_INTERRUPT = 0x3f;
 export const OVERLAY_DATA_LENGTH = 3;
 
-const PREFIXES = new Set([0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3]);
+const PREFIXES = Uint8Array.from({ length: 0x100 }, (_, byte) =>
+  Number([0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3].includes(byte)),
+);
 const MAX_PREFIXES = 14;
 const OPERAND_SIZE = 0x66;
 const ADDRESS_SIZE = 0x67;
@@ -40,6 +42,10 @@ const REGISTER_MODE = 0xc0;
 const SP_AND_LOCAL = 0x66;
 const [SS, SP, BP] = [2, 4, 5];
 
+export function isPrefix(byte: number): boolean {
+  return PREFIXES[byte] === 1;
+}
+
 /** Tells apart the few instructions that stepping must know, fast enough to ask about every one. */
 export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): Opcode {
   let end = address;
@@ -47,7 +53,7 @@ export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): O
   let wideOperand = bits === 32;
   let wideAddress = wideOperand;
   let opcode = code.peek(end++) ?? 0;
-  while (PREFIXES.has(opcode) && end - address <= MAX_PREFIXES) {
+  while (isPrefix(opcode) && end - address <= MAX_PREFIXES) {
     repeated ||= opcode >= 0xf2;
     if (opcode === OPERAND_SIZE) wideOperand = bits === 16;
     if (opcode === ADDRESS_SIZE) wideAddress = bits === 16;
@@ -89,7 +95,7 @@ export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): O
 /** The interrupt that the instruction at `address` asks for, if it does with these flags. */
 export function interruptAt(code: CodeView, address: number, flags: number): number | undefined {
   let at = address;
-  while (PREFIXES.has(code.peek(at) ?? 0) && at - address < MAX_PREFIXES) at++;
+  while (isPrefix(code.peek(at) ?? 0) && at - address < MAX_PREFIXES) at++;
   const opcode = code.peek(at);
   if (opcode === INT) return code.peek(at + 1);
   if (opcode === INTO) return flags & FLAGS.of ? 4 : undefined;

@@ -146,13 +146,16 @@ export interface LoadedProgram {
 export interface Recording {
   /** The first byte of each instruction that ran. */
   executed: number[];
-  /** Where CALL instructions led, how often, and the value of CS there. */
-  calls: { address: number; segment: number; count: number }[];
+  /** Each routine's entry, the value of CS there, how often it was called, and its own time. */
+  calls: { address: number; segment: number; count: number; time: number }[];
+  /** All of it, in cycles or in samples. Samples count no calls. */
+  time: number;
+  sampled: boolean;
 }
 
 export interface CoverageRecorder {
   /** Begins an empty recording. It goes on across stops and loaded states. */
-  start(): Promise<void>;
+  start(sample: boolean): Promise<void>;
   /** The recording so far, or the last one. */
   read(): Promise<Recording>;
   stop(): Promise<void>;

@@ -67,9 +67,11 @@ export function tracesOver(connection: Connection): Log {
 }
 
 export function coverageOver(connection: Connection): CoverageRecorder {
+  let sampled = false;
   return {
-    async start() {
-      await connection.monitor("x-start-coverage");
+    async start(sample) {
+      await connection.monitor("x-start-coverage", { sample });
+      sampled = sample;
     },
     async stop() {
       await connection.monitor("x-stop-coverage");
@@ -82,7 +84,10 @@ export function coverageOver(connection: Connection): CoverageRecorder {
           address: call.integer("address"),
           segment: call.integer("segment"),
           count: call.integer("count"),
+          time: call.integer("time"),
         })),
+        time: recording.integer("time"),
+        sampled,
       };
     },
   };

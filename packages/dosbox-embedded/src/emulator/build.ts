@@ -115,6 +115,7 @@ export const TEXT_MODES: readonly number[] = [9, 11, 16];
 export const INTERCEPTED = [
   "CPU_Core_Full_Run",
   "CPU_Core_Normal_Run",
+  "CPU_HLT",
   "CPU_Interrupt",
   "CSerial::Read_LSR",
   "CSerial::Read_MSR",
@@ -162,9 +163,9 @@ export const INTERCEPTED = [
 
 /**
  * The table slots that we add, counted from the probe's. DOSBox stores a lasting callback's slot in the
- * heap, and so in saved states: give a new one a free slot below `intercepts`, and never move one.
+ * heap, and so in saved states: give a new one a free slot below `follow`, and never move one.
  */
-export const SLOTS = { lasting: { tick: 38 }, intercepts: 64 } as const;
+export const SLOTS = { lasting: { tick: 38 }, follow: 63, intercepts: 64 } as const;
 
 /** In the table of a page handler's virtual functions: the place of readb. Then come readw, readd and the three writes. */
 export const PAGE_HANDLER_FIRST_METHOD = 2;

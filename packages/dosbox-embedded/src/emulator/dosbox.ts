@@ -2,37 +2,24 @@ import { RetroError, sha256 } from "@retro/core";
 import { decodeDosText } from "@retro/dos-files";
 import loadRuntime, { type FileSystem } from "emulators/dist/wdosbox.js";
 import { type CALLED, type GLOBALS, INTERCEPTED, SLOTS, WASM_SHA256 } from "./build.js";
+import { adapt, type Handler, integers, type Native, native } from "./generated-module.js";
 import { Heap } from "./heap.js";
 import { HeapImages } from "./heap-images.js";
-import { adapterModule, I32, patch } from "./patch.js";
+import { type OWN_GLOBALS, patch } from "./patch.js";
 import { Reservations } from "./reservations.js";
-import { required, type Signature, WasmModule } from "./wasm-module.js";
+import { required, WasmModule } from "./wasm-module.js";
 
-/** The result of a function that returns nothing is ignored. */
-export type Native = (...args: number[]) => number;
-type Handler = (...args: number[]) => unknown;
 export type Intercepted = (typeof INTERCEPTED)[number];
 
 /** Emscripten's functions for files and for local time, by their names in its loader. */
 const REPLACEABLE_IMPORT = /^___syscall_|^__(localtime|mktime)_js$/;
 
-function native(value: unknown, name: string): Native {
-  const isNative = (candidate: unknown): candidate is Native => typeof candidate === "function";
-  return required(isNative(value) ? value : undefined, name);
-}
-
-function adapt(signature: Signature, f: Handler): Native {
-  const module = new WebAssembly.Module(adapterModule(signature));
-  return native(new WebAssembly.Instance(module, { js: { f } }).exports.f, "an adapter");
-}
-
 /** A patched DOSBox: its heap and files, and ways to call its functions and to be called by it. */
 export class Dosbox {
   readonly heap: Heap;
-  readonly images = new HeapImages(this);
+  readonly images: HeapImages;
   readonly reservations = new Reservations((length) => this.allocate(length));
-  /** `filter` holds the heap address of the probe's filter. */
-  readonly globals: Record<keyof typeof GLOBALS | "filter", WebAssembly.Global>;
+  readonly globals: Record<keyof typeof GLOBALS | (typeof OWN_GLOBALS)[number], WebAssembly.Global>;
   readonly #table: WebAssembly.Table;
 
   static async load(onLog: (line: string) => void): Promise<Dosbox> {
@@ -78,10 +65,14 @@ export class Dosbox {
     readonly files: FileSystem,
   ) {
     this.heap = new Heap(exportOf(exports, "memory", WebAssembly.Memory));
+    this.images = new HeapImages(this.heap, this.function("emmalloc_malloc"));
     const global = (name: keyof Dosbox["globals"]): WebAssembly.Global =>
       exportOf(exports, name, WebAssembly.Global);
     this.globals = {
       filter: global("filter"),
+      following: global("following"),
+      lastPc: global("lastPc"),
+      lastSp: global("lastSp"),
       stackPointer: global("stackPointer"),
       asyncifyState: global("asyncifyState"),
       asyncifyData: global("asyncifyData"),
@@ -110,8 +101,13 @@ export class Dosbox {
     return [...this.imports.keys()].filter((name) => name.startsWith("___syscall_"));
   }
 
-  onProbe(handler: () => void): void {
-    this.#table.set(this.probeSlot, adapt({ parameters: [], results: [] }, handler));
+  /** Both take a WebAssembly function. */
+  onProbe(probe: Native): void {
+    this.#table.set(this.probeSlot, probe);
+  }
+
+  onFollow(follow: Native): void {
+    this.#table.set(this.probeSlot + SLOTS.follow, follow);
   }
 
   /** Makes a C function pointer for `handler`, which takes and returns 32-bit integers. Only a lasting one may stay in a checkpoint. */
@@ -121,9 +117,8 @@ export class Dosbox {
     handler: Handler,
     lasting?: keyof typeof SLOTS.lasting,
   ): number {
-    const signature = { parameters: Array(parameters).fill(I32), results: Array(results).fill(I32) };
     const slot = lasting ? this.probeSlot + SLOTS.lasting[lasting] : this.#table.grow(1);
-    this.#table.set(slot, adapt(signature, handler));
+    this.#table.set(slot, adapt(integers(parameters, results), handler));
     return slot;
   }
 

@@ -1,4 +1,4 @@
-import type { Dosbox } from "./dosbox.js";
+import type { Heap } from "./heap.js";
 
 const CHUNK = 0x1_0000;
 const EMPTY_CHUNK = Buffer.alloc(CHUNK);
@@ -15,7 +15,10 @@ export class HeapImages {
   /** Kept between uses, because the collector is slow to free large buffers. */
   readonly #spareChunks: Buffer[] = [];
 
-  constructor(private readonly dosbox: Dosbox) {}
+  constructor(
+    private readonly heap: Heap,
+    private readonly malloc: (length: number) => number,
+  ) {}
 
   /** Valid until it is released. */
   take(): HeapImage {
@@ -43,7 +46,7 @@ export class HeapImages {
 
   restore(image: HeapImage): void {
     // Only when the C library asks for more does Emscripten renew its own views of the heap.
-    while (this.#chunkCount() < image.length) this.dosbox.function("emmalloc_malloc")(GROWTH);
+    while (this.#chunkCount() < image.length) this.malloc(GROWTH);
     for (let index = 0; index < this.#chunkCount(); index++) {
       const [saved, chunk] = [image[index] ?? EMPTY_CHUNK, this.#chunkAt(index)];
       // Writing to a page that was never touched would make it resident.
@@ -65,10 +68,10 @@ export class HeapImages {
   }
 
   #chunkCount(): number {
-    return this.dosbox.heap.bytes.length / CHUNK;
+    return this.heap.bytes.length / CHUNK;
   }
 
   #chunkAt(index: number): Buffer {
-    return this.dosbox.heap.bytes.subarray(index * CHUNK, (index + 1) * CHUNK);
+    return this.heap.bytes.subarray(index * CHUNK, (index + 1) * CHUNK);
   }
 }

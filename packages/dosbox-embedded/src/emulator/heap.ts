@@ -3,7 +3,7 @@ export class Heap {
   #bytes: Buffer = Buffer.alloc(0);
   #view: DataView = new DataView(new ArrayBuffer(0));
 
-  constructor(private readonly memory: WebAssembly.Memory) {}
+  constructor(readonly memory: WebAssembly.Memory) {}
 
   get bytes(): Buffer {
     if (this.#bytes.length === 0) this.#renew();

@@ -1,10 +1,17 @@
 // Just enough of the WebAssembly binary format to edit a module's sections.
 
 export const SECTION = { type: 1, import: 2, function: 3, table: 4, global: 6, export: 7, code: 10 } as const;
+export const EXTERNAL = { function: 0, table: 1, memory: 2, global: 3 } as const;
+const FUNCTION_TYPE = 0x60;
 const HEADER = Buffer.from("\0asm\x01\0\0\0", "latin1");
 
 export type Sections = Map<number, Buffer>;
 type Bytes = Uint8Array | readonly number[];
+
+export interface Signature {
+  parameters: readonly number[];
+  results: readonly number[];
+}
 
 export class Reader {
   constructor(
@@ -33,9 +40,11 @@ export class Reader {
   }
 }
 
-/** LEB128 of a number that is not negative, in a form that also reads right as a signed one. */
+/** Signed LEB128. Where the number is not negative, it also reads right as an unsigned one. */
 export function leb(value: number): number[] {
-  return value < 0x40 ? [value] : [(value & 0x7f) | 0x80, ...leb(value >>> 7)];
+  return value >= -0x40 && value < 0x40
+    ? [value & 0x7f]
+    : [(value & 0x7f) | 0x80, ...leb(Math.floor(value / 0x80))];
 }
 
 export function join(...parts: Bytes[]): Buffer<ArrayBuffer> {
@@ -49,6 +58,12 @@ export function sized(bytes: Bytes): Buffer {
 export function vector(items: readonly Bytes[]): Buffer {
   return join(leb(items.length), ...items);
 }
+
+export const wasmName = (text: string): Buffer => sized(Buffer.from(text));
+export const exported = (name: string, kind: number, index: number): Buffer =>
+  join(wasmName(name), [kind], leb(index));
+export const functionType = ({ parameters, results }: Signature): Buffer =>
+  join([FUNCTION_TYPE], sized(parameters), sized(results));
 
 export function appendToVector(section: Buffer, items: readonly Bytes[]): Buffer {
   const reader = new Reader(section);

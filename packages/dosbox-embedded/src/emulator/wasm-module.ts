@@ -1,11 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { Reader, readSections, SECTION, type Sections } from "./wasm-binary.js";
-
-export interface Signature {
-  parameters: readonly number[];
-  results: readonly number[];
-}
+import { Reader, readSections, SECTION, type Sections, type Signature } from "./wasm-binary.js";
 
 export interface WasmFunctionInfo {
   index: number;

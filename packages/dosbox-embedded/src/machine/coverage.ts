@@ -1,80 +1,235 @@
-import { classify } from "@retro/x86";
-import { Tally } from "../history/tally.js";
+import {
+  type CodeView,
+  classify,
+  entryOfRoutine,
+  OVERLAY_DATA_LENGTH,
+  OVERLAY_INTERRUPT,
+  RoutineTracker,
+  SEARCHED_STACK,
+  type Transfer,
+} from "@retro/x86";
+import { ADDRESS, EXCEPTION, SOFTWARE_INTERRUPT } from "../emulator/build.js";
+import type { Dosbox } from "../emulator/dosbox.js";
+import { NO_INSTRUCTION } from "../emulator/patch.js";
 import type { Present } from "../history/timeline.js";
+import { FlowLog, type Logged } from "../probe/flow-log.js";
 import type { Cpu } from "./cpu.js";
-import { type Memory, PAGE_SIZE } from "./memory.js";
+import type { Memory } from "./memory.js";
+import { Profile, type ProfileResult, type Routine } from "./profile.js";
 
-interface CallTarget {
-  address: number;
-  segment: number;
-  count: number;
+interface Recording {
+  log: FlowLog;
+  profile: Profile;
+  tracker: RoutineTracker<Routine>;
 }
 
-/** Which instructions ran, and where calls led. It is told of every instruction while it records. */
+/** Which instructions ran, and each routine's calls and time. The core feeds a log, and interrupts and HLT come here. */
 export class Coverage {
-  recording = false;
-  /** The last instruction was a CALL. */
-  calling = false;
-  /** A byte for each address of a page. */
-  readonly #pages = new Map<number, Uint8Array>();
-  /** By the address that was called. Stepping back takes calls away, while what has run stays known. */
-  #calls: Tally | undefined;
-  readonly #segments = new Map<number, number>();
+  /** The address of the program's first instruction. */
+  programEntry = 0;
+  #last: Recording | undefined;
+  #recording = false;
+  /** The recording, while it goes on and this is no replay. */
+  #live: Recording | undefined;
+  #halted = false;
+  /** Where the last interrupt has led. */
+  #handler: number | undefined;
 
   constructor(
+    private readonly dosbox: Dosbox,
     private readonly cpu: Cpu,
     private readonly memory: Memory,
     private readonly present: Present,
   ) {
-    present.onNewPast(() => this.#calls?.keep());
+    present.onNewPast(() => this.#last?.profile.keep());
     present.onSettled((moment) => {
-      if (this.recording) this.#calls?.forgetFrom(moment);
+      if (!this.#recording || !this.#last) return;
+      const { log, profile } = this.#last;
+      this.#begin(log, profile, profile.forgetFrom(moment));
+    });
+    dosbox.intercept("CPU_HLT", (halt) => (next) => {
+      this.#catchUp(1);
+      this.#halted = true;
+      halt(next);
+    });
+    dosbox.intercept("HLT_Decode", (wait) => () => {
+      const decoder = dosbox.heap.u32(ADDRESS.decoder);
+      const callback = wait();
+      this.#halted = decoder === dosbox.heap.u32(ADDRESS.decoder);
+      return callback;
+    });
+    dosbox.intercept("PAGING_PageFault", (fault) => (address, page, code) => {
+      const { lastPc, lastSp } = dosbox.globals;
+      const [live, pc, sp] = [this.#live, lastPc.value, lastSp.value];
+      fault(address, page, code);
+      this.instructionEnded();
+      // The instruction that met the fault ends only now.
+      if (live === this.#live) [lastPc.value, lastSp.value] = [pc, sp];
     });
   }
 
-  start(): void {
-    this.#pages.clear();
-    this.#segments.clear();
-    this.#calls = new Tally();
-    this.recording = true;
-    this.calling = false;
+  start(sample: boolean): void {
+    const log = this.#last?.log ?? this.#newLog();
+    log.clear(sample);
+    this.#recording = true;
+    this.#begin(log, new Profile(sample));
   }
 
   stop(): void {
-    this.recording = this.calling = false;
+    this.#catchUp();
+    this.#recording = false;
+    this.suspend();
   }
 
-  aboutToRun(pc: number): void {
-    let page = this.#pages.get(pc >>> 12);
-    if (!page) {
-      page = new Uint8Array(PAGE_SIZE);
-      this.#pages.set(pc >>> 12, page);
-    }
-    page[pc % PAGE_SIZE] = 1;
-    this.calling = classify(this.memory, pc).kind === "call";
+  /** Until the timeline settles. */
+  suspend(): void {
+    this.#live?.log.enable(false);
+    this.#live = undefined;
   }
 
-  /** The last instruction has ended, and nothing has moved the CPU since. */
+  /** `executed` is in ascending order. Stepping back takes calls and time away, while what has run stays known. */
+  read(): ProfileResult & { executed: Uint32Array } {
+    this.#catchUp();
+    const { log, profile } = this.#last ?? {};
+    return { executed: log?.executed() ?? new Uint32Array(), calls: [], time: 0, ...profile?.read() };
+  }
+
+  /** Does what the core's probe does, for an instruction that it has not seen or that has been stopped at. */
+  aboutToRun(): void {
+    if (!this.#live) return;
+    const { lastPc, lastSp } = this.dosbox.globals;
+    [lastPc.value, lastSp.value] = [this.cpu.pc(), this.cpu.stackPointer()];
+    this.#halted = false;
+  }
+
+  /** The instruction that was about to run has not. */
+  calledOff(): void {
+    if (this.#live) this.dosbox.globals.lastPc.value = NO_INSTRUCTION;
+  }
+
   instructionEnded(): void {
-    if (!this.calling) return;
-    this.calling = false;
-    const address = this.cpu.pc();
-    this.#calls?.add(address, this.present.momentBefore);
-    if (!this.#segments.has(address)) this.#segments.set(address, this.cpu.register("cs"));
+    const live = this.#live;
+    const site = live && this.#takeInstruction(live);
+    if (!live || site === undefined) return;
+    this.dosbox.globals.lastPc.value = site;
+    live.log.follow(classify(this.memory, site, this.cpu.codeBits()).end);
+    this.calledOff();
   }
 
-  /** By ascending linear address. */
-  read(): { executed: Uint32Array; calls: CallTarget[] } {
-    const executed: number[] = [];
-    for (const [number, page] of this.#pages) {
-      for (let at = page.indexOf(1); at >= 0; at = page.indexOf(1, at + 1))
-        executed.push(number * PAGE_SIZE + at);
-    }
-    return {
-      executed: Uint32Array.from(executed).sort(),
-      calls: [...(this.#calls?.counts ?? [])]
-        .map(([address, count]) => ({ address, segment: this.#segments.get(address) ?? 0, count }))
-        .sort((a, b) => a.address - b.address),
+  /** The CPU stands before this moment's place. */
+  stopped(): void {
+    this.#catchUp(0, this.present.momentBefore);
+  }
+
+  /** A new emulated millisecond has been given its cycles. */
+  tick(): void {
+    const live = this.#live;
+    if (!live) return;
+    this.#look(live, 0);
+    live.profile.nextMillisecond(this.cpu.cyclesLeft());
+    live.log.lookAt(live.profile.due);
+    const sampled: number = this.dosbox.globals.lastPc.value;
+    if (sampled !== NO_INSTRUCTION) live.log.markExecuted(sampled);
+  }
+
+  /** Has `take` enter an interrupt's handler, with the arguments of CPU_Interrupt. */
+  interrupt(number: number, type: number, returnOffset: number, take: () => void): void {
+    const live = this.#live;
+    if (live && type & EXCEPTION) this.#takeInstruction(live);
+    const isInstruction = (type & SOFTWARE_INTERRUPT) !== 0;
+    this.#catchUp(Number(isInstruction));
+    this.#halted = false;
+    const from = live && this.cpu.place();
+    this.#handler = undefined;
+    take();
+    // One interrupt may turn into another, as in virtual 8086 mode.
+    if (!from || live !== this.#live || this.#handler === this.cpu.pc()) return;
+    const isOverlay = isInstruction && number === OVERLAY_INTERRUPT;
+    const { pc, offset, ss, sp } = this.cpu.place();
+    const transfer: Transfer = {
+      kind: isOverlay ? "overlay" : isInstruction ? "interrupt" : "event",
+      site: from.pc,
+      next: from.pc - from.offset + returnOffset + (isOverlay ? OVERLAY_DATA_LENGTH : 0),
+      spBefore: from.sp,
+      ssBefore: from.ss,
+      pc,
+      offset,
+      cs: this.cpu.register("cs"),
+      ss,
+      sp,
+      toEntry: true,
     };
+    this.#handler = pc;
+    this.#look(live, Infinity);
+    if (live.tracker.follow(transfer)) live.profile.called(live.tracker.routine, this.present.moment);
+    live.log.within(live.tracker.cs, live.tracker.level);
+  }
+
+  #newLog(): FlowLog {
+    return new FlowLog(this.dosbox, {
+      codeAt: (address) => Buffer.concat([this.memory.read(address >>> 0, 4)], 4).readInt32LE(),
+      look: (cycles) => this.#live && this.#look(this.#live, cycles),
+    });
+  }
+
+  #begin(log: FlowLog, profile: Profile, running?: Routine): void {
+    const { cpu, memory } = this;
+    const start = cpu.place();
+    // The log is read late, when the return addresses of these calls may have been written over.
+    const stack = memory.read(start.stack, SEARCHED_STACK);
+    const asItWas: CodeView = { peek: (address) => stack[address - start.stack] ?? memory.peek(address) };
+    const tracker = new RoutineTracker<Routine>(
+      memory,
+      { ...start, cs: cpu.register("cs") },
+      {
+        at: (entry, cs) => profile.routineAt(entry, cs),
+        bits: () => cpu.codeBits(),
+        around: (place) => {
+          const base =
+            place.ss === start.ss
+              ? start.stack - start.sp
+              : cpu.usesSelectors()
+                ? cpu.segmentBase("ss")
+                : place.ss * 16;
+          const known = { entries: profile.entries, program: this.programEntry };
+          const at = { ...place, bits: cpu.codeBits(), stack: base + place.sp };
+          return profile.routineAt(entryOfRoutine(asItWas, at, known), place.cs);
+        },
+      },
+    );
+    if (running) tracker.routine = running;
+    profile.begin(cpu.cyclesLeft(), this.present.moment);
+    this.#last = this.#live = { log, profile, tracker };
+    log.enable(true);
+    log.within(tracker.cs, tracker.level);
+    log.lookAt(profile.due);
+  }
+
+  /** Returns the instruction that has been running, which then counts as executed and leads nowhere. */
+  #takeInstruction({ log, profile }: Recording): number | undefined {
+    const site: number = this.dosbox.globals.lastPc.value;
+    if (site === NO_INSTRUCTION) return undefined;
+    if (!profile.sampling) log.markExecuted(site);
+    this.calledOff();
+    return site >>> 0;
+  }
+
+  /** Counts all that has happened, and `begun` cycles more. */
+  #catchUp(begun = 0, moment = this.present.moment): void {
+    if (!this.#live) return;
+    this.#live.log.follow(this.cpu.fetchPointer());
+    this.calledOff();
+    this.#look(this.#live, this.cpu.cyclesLeft() - begun, moment);
+  }
+
+  /** Reads the log, and counts the time up to `cycles`. */
+  #look({ log, profile, tracker }: Recording, cycles: number, moment = this.present.moment): void {
+    log.drain((transfer: Logged) => {
+      profile.spend(tracker.routine, transfer.cycles, transfer.moment);
+      if (tracker.follow(transfer)) profile.called(tracker.routine, transfer.moment);
+    });
+    profile.spend(this.#halted ? undefined : tracker.routine, cycles, moment);
+    log.within(tracker.cs, tracker.level);
+    log.lookAt(profile.due);
   }
 }

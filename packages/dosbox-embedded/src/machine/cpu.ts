@@ -11,11 +11,12 @@ import {
   type Segment,
 } from "@retro/x86";
 import { ADDRESS } from "../emulator/build.js";
-import type { Dosbox, Native } from "../emulator/dosbox.js";
+import { SEGMENT_INDEX } from "../emulator/cpu-code.js";
+import type { Dosbox } from "../emulator/dosbox.js";
+import type { Native } from "../emulator/generated-module.js";
 import type { Heap } from "../emulator/heap.js";
 import type { Memory } from "./memory.js";
 
-const SEGMENT_INDEX: Record<Segment, number> = { es: 0, cs: 1, ss: 2, ds: 3, fs: 4, gs: 5 };
 const REGISTER_ADDRESS = mapRegisters((_, index) => ADDRESS.registers + index * 4);
 const VIRTUAL_8086 = 0x2_0000;
 /** What a debugger may change: the flags of POPF, less the trap flag, which DOSBox acts on only after POPF or IRET. */
@@ -45,6 +46,11 @@ export class Cpu implements CpuView {
 
   registers(): Registers {
     return mapRegisters((name) => this.register(name));
+  }
+
+  /** Tells whether a replay has come out the same. */
+  fingerprint(): string {
+    return [...Object.values(this.registers()), this.memory.checksum()].join();
   }
 
   segmentBase(name: Segment): number {
@@ -155,6 +161,11 @@ export class Cpu implements CpuView {
 
   sliceCycles(): number {
     return this.#heap.i32(ADDRESS.cycles);
+  }
+
+  /** Of this millisecond. */
+  cyclesLeft(): number {
+    return this.sliceCycles() + this.#heap.i32(ADDRESS.cyclesLeft);
   }
 
   /** Lets a slice that has ended run one instruction more. */

@@ -4,19 +4,13 @@ import { ADDRESS, FRAME_DRAWERS, TEXT_MODES } from "../emulator/build.js";
 import type { Dosbox } from "../emulator/dosbox.js";
 import { FIRST_EGA_MACHINE, VGA } from "../emulator/structures.js";
 import type { Clock } from "./clock.js";
+import type { Frame } from "./frame.js";
 import { LargeFrames } from "./large-frames.js";
 
 /** DOSBox waits 50 ms after a mode change, and a new start address shows a frame late. */
 const SETTLING_MS = 120;
 const LONGEST_FRAME_MS = 40;
 const CRTC = { registers: 25, start: 0x0c, cursor: 0x0e, basicRegisters: 16 };
-
-export interface Frame {
-  width: number;
-  height: number;
-  /** Red, green and blue. */
-  data: Buffer;
-}
 
 /** Pictures of the screen, drawn by DOSBox's own video emulation. */
 export class Display {

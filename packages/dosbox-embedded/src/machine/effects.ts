@@ -1,8 +1,8 @@
-import { RetroError } from "@retro/core";
 import type { Registers } from "@retro/x86";
+import type { Swap } from "../history/file-use.js";
 import type { InputEvent } from "./input-events.js";
-import type { Machine } from "./machine.js";
-import type { Resumption } from "./states.js";
+
+export type Resumption = Swap & { edition: number };
 
 /** Everything that reaches the machine from outside. Given the same effects at the same moments, it runs the same. */
 export type Effect =
@@ -30,50 +30,4 @@ const SENT_TYPES: readonly Effect["type"][] = [
 /** What was sent to the machine is not lost by going back to before it came. Edits of its registers and memory are. */
 export function outlastsSteppingBack({ type }: Effect): boolean {
   return SENT_TYPES.includes(type);
-}
-
-/** An effect that throws has changed nothing. */
-export function applyEffect(
-  { clock, cpu, drive, input, memory, serial, states }: Machine,
-  effect: Effect,
-): void {
-  switch (effect.type) {
-    case "registers":
-      cpu.write(effect.registers);
-      break;
-    case "memory":
-      if (!memory.write(effect.address, effect.data))
-        throw new RetroError("no-memory", "caller", "That memory is not there.");
-      break;
-    case "file":
-      drive.write(effect.path, effect.data, effect.modified);
-      break;
-    case "resume":
-      states.resume(effect);
-      break;
-    case "flush":
-      drive.flush();
-      break;
-    case "input":
-      input.enqueue(effect.events);
-      break;
-    case "serial":
-      serial.uart(effect.port).cable.send(effect.data);
-      break;
-    case "serial-lines":
-      serial.uart(effect.port).setLines(effect.raise, effect.drop);
-      break;
-    case "serial-taken":
-      serial.uart(effect.port).cable.takeUpTo(effect.end);
-      break;
-    case "speed":
-      clock.cyclesPerMs = effect.cyclesPerMs;
-      break;
-    case "end-slice":
-      cpu.setSliceCycles(0);
-      break;
-    case "extend-slice":
-      cpu.extendSlice();
-      break;
-  }
 }

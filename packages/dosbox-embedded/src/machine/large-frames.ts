@@ -1,6 +1,6 @@
 import type { Dosbox } from "../emulator/dosbox.js";
 import { RENDERER, VGA } from "../emulator/structures.js";
-import type { Frame } from "./display.js";
+import type { Frame } from "./frame.js";
 
 const WITHOUT_PALETTE = 3;
 

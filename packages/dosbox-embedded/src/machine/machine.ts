@@ -5,13 +5,14 @@ import { TimeZone } from "../emulator/time-zone.js";
 import { Timeline } from "../history/timeline.js";
 import type { MachineOptions } from "../options.js";
 import { SerialPorts } from "../serial/ports.js";
+import { applyEffect } from "./apply-effect.js";
 import { Clock } from "./clock.js";
 import { configuration } from "./config.js";
 import { Coverage } from "./coverage.js";
 import { Cpu } from "./cpu.js";
 import { Display } from "./display.js";
 import { Drive } from "./drive.js";
-import { applyEffect, type Effect, outlastsSteppingBack } from "./effects.js";
+import { type Effect, outlastsSteppingBack } from "./effects.js";
 import { Input } from "./input.js";
 import { Keyboard } from "./keyboard.js";
 import { Memory } from "./memory.js";
@@ -49,8 +50,6 @@ export class Machine {
   readonly program: Program;
   readonly stepBack: StepBack;
   readonly states: States;
-  /** Why DOSBox gave up, if it did. The machine can still be inspected. */
-  crash: string | undefined;
 
   static async load(options: MachineOptions, host: MachineHost): Promise<Machine> {
     const log = { lastLine: "" };
@@ -78,11 +77,11 @@ export class Machine {
       withBareHeap: (work) => this.control.points.without(work),
       restored: () => {
         this.control.forgetRun();
-        this.crash = undefined;
+        this.program.crash = undefined;
       },
     });
     this.traces = new Traces(this.timeline);
-    this.coverage = new Coverage(this.cpu, this.memory, this.timeline);
+    this.coverage = new Coverage(dosbox, this.cpu, this.memory, this.timeline);
     this.control = new RunControl(this, (stop) => this.#whileStopped(stop));
     this.display = new Display(dosbox, this.clock);
     this.mouse = new Mouse(dosbox, () => this.display.graphics);
@@ -122,14 +121,9 @@ export class Machine {
         error instanceof WebAssembly.RuntimeError ? `DOSBox gave up: ${this.log.lastLine}` : messageOf(error);
       if (this.program.psp === undefined) throw new Error(crash, { cause: error });
       if (this.timeline.replaying) this.timeline.settle();
-      this.crash = crash;
+      this.program.crash = crash;
       this.control.halt({ reason: "crash" });
     });
-  }
-
-  /** Tells whether a replay has come out the same. */
-  fingerprint(): string {
-    return [...Object.values(this.cpu.registers()), this.memory.checksum()].join();
   }
 
   #registerParts(): void {
@@ -157,7 +151,10 @@ export class Machine {
   }
 
   #whileStopped(stop: Stop): void {
-    if (stop.reason === "entry") this.timeline.entry = this.timeline.moment;
+    if (stop.reason === "entry") {
+      this.timeline.entry = this.timeline.moment;
+      this.coverage.programEntry = this.cpu.pc();
+    }
     this.clock.excluding(() => {
       this.host.stopped(stop);
       while (this.control.stop) this.host.serve(true);
@@ -169,6 +166,7 @@ export class Machine {
     const { clock, timeline } = this;
     this.display.tick();
     if (this.display.capturing) return;
+    this.coverage.tick();
     if (timeline.reachGap()) {
       const cyclesPerMs = clock.chosenSpeed();
       if (cyclesPerMs !== clock.cyclesPerMs) timeline.apply({ type: "speed", cyclesPerMs });

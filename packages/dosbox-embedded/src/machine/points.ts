@@ -1,7 +1,9 @@
 import { type Evaluator, messageOf, RetroError } from "@retro/core";
 import { compileCondition, parseCondition, usesAccessed } from "@retro/x86";
 import type { Dosbox } from "../emulator/dosbox.js";
+import { adapt, integers, type Native } from "../emulator/generated-module.js";
 import { FILTER_SIZE } from "../emulator/patch.js";
+import { conditionGate, MARK } from "../probe/condition-gate.js";
 import { type Access, AccessTraps } from "./access-traps.js";
 import type { Cpu } from "./cpu.js";
 import { PAGE_SIZE } from "./memory.js";
@@ -43,13 +45,20 @@ export class Points {
   #execute = new Map<number, Point[]>();
   #interrupts: Point[] = [];
   #watches: Point[] = [];
+  readonly #plainProbe: Native;
+  /** The addresses whose points all have conditions, and those conditions as text, as the probe was last built. */
+  #gated = new Set<number>();
+  #gateKey = "";
 
   constructor(
     private readonly dosbox: Dosbox,
     private readonly cpu: Cpu,
     private readonly traces: Traces,
+    private readonly probe: () => void,
     onWatched: (point: Point, access: Access, address: number, value: number) => void,
   ) {
+    this.#plainProbe = adapt(integers(0), probe);
+    dosbox.onProbe(this.#plainProbe);
     dosbox.reservations.reserve("filter", FILTER_SIZE, (filter) => {
       this.#filter = dosbox.globals.filter.value = filter;
     });
@@ -79,6 +88,7 @@ export class Points {
       requests.flatMap(({ log }) => (log ? [[log.trace, log.expressions.length] as const] : [])),
     );
     this.#install(points);
+    this.#buildGate();
   }
 
   /** Points are kept in the heap, but must be no part of its copies. */
@@ -96,6 +106,11 @@ export class Points {
     return this.#execute.get(address);
   }
 
+  /** From now on, the probe need not come here while the conditions are false. */
+  gate(address: number): void {
+    if (this.#gated.has(address)) this.dosbox.heap.bytes[this.#filter + (address % FILTER_SIZE)] = MARK.gated;
+  }
+
   onInterrupt(number: number): readonly Point[] {
     return this.#interrupts.filter((point) => point.address === number);
   }
@@ -106,15 +121,34 @@ export class Points {
     this.#watches = points.filter((point) => watches(point, "read") || watches(point, "write"));
 
     const { bytes } = this.dosbox.heap;
-    for (const address of this.#execute.keys()) bytes[this.#filter + (address % FILTER_SIZE)] = 0;
+    for (const address of this.#execute.keys()) bytes[this.#filter + (address % FILTER_SIZE)] = MARK.none;
     this.#execute = new Map();
     for (const point of points.filter(({ kind }) => kind === "execute")) {
       this.#execute.set(point.address, [...(this.#execute.get(point.address) ?? []), point]);
-      bytes[this.#filter + (point.address % FILTER_SIZE)] = 1;
+      bytes[this.#filter + (point.address % FILTER_SIZE)] = MARK.always;
     }
     for (const access of ["read", "write"] as const) {
       this.#traps.setPages(access, this.#watches.filter((point) => watches(point, access)).flatMap(pagesOf));
     }
+  }
+
+  #buildGate(): void {
+    const gated = [...this.#execute]
+      .map(([address, points]) => [address, points.map(({ condition = "" }) => condition)] as const)
+      .filter(([, conditions]) => !conditions.includes(""));
+    const key = gated.length > 0 ? JSON.stringify(gated) : "";
+    if (key === this.#gateKey) return;
+    this.#gateKey = key;
+    this.#gated = new Set(gated.map(([address]) => address));
+    const { dosbox, probe } = this;
+    const host = {
+      memory: dosbox.heap.memory,
+      filter: dosbox.globals.filter,
+      fillFlags: dosbox.function("FillFlags"),
+      probe,
+    };
+    const parsed = new Map(gated.map(([address, conditions]) => [address, conditions.map(parseCondition)]));
+    dosbox.onProbe(key ? conditionGate(host, parsed) : this.#plainProbe);
   }
 
   #compile(request: PointRequest): Point {

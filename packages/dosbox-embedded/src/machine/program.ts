@@ -26,6 +26,8 @@ export class Program {
   readonly output: ConsoleOutput;
   psp: number | undefined;
   exit: { code: number; resident: boolean } | undefined;
+  /** Why DOSBox gave up, if it did. The machine can still be inspected. */
+  crash: string | undefined;
   #loading = false;
 
   constructor(

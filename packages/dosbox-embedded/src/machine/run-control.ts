@@ -1,13 +1,16 @@
 import { RetroError } from "@retro/core";
 import { classify, FLAGS, interruptAt } from "@retro/x86";
 import { ADDRESS, EXCEPTION, SOFTWARE_INTERRUPT } from "../emulator/build.js";
+import type { Dosbox } from "../emulator/dosbox.js";
+import type { Timeline } from "../history/timeline.js";
 import type { Access } from "./access-traps.js";
 import type { Coverage } from "./coverage.js";
 import type { Cpu } from "./cpu.js";
-import type { Machine } from "./machine.js";
+import type { Effect } from "./effects.js";
 import type { Memory } from "./memory.js";
 import type { InterruptCause, Motion } from "./motion.js";
 import { logHit, type Point, Points, stops } from "./points.js";
+import type { Traces } from "./traces.js";
 import { WatchHits, type WatchStop } from "./watch-hits.js";
 
 const TRAP_FLAG_INTERRUPT = 1;
@@ -30,6 +33,15 @@ export type Stop = Cause & { points?: readonly Point[] };
 
 const MEETS_POINTS: readonly Stop["reason"][] = ["breakpoint", "watchpoint", "interrupt", "step"];
 
+interface Parts {
+  dosbox: Dosbox;
+  cpu: Cpu;
+  memory: Memory;
+  timeline: Timeline<Effect>;
+  coverage: Coverage;
+  traces: Traces;
+}
+
 export function isHardwareInterrupt(number: number, type: number): boolean {
   return type === 0 && number !== TRAP_FLAG_INTERRUPT;
 }
@@ -49,7 +61,7 @@ export class RunControl {
   readonly points: Points;
   readonly #cpu: Cpu;
   readonly #memory: Memory;
-  readonly #timeline: Machine["timeline"];
+  readonly #timeline: Timeline<Effect>;
   readonly #coverage: Coverage;
   #stop: Stop | undefined;
   #motion: Motion | undefined;
@@ -70,7 +82,7 @@ export class RunControl {
   #pageFaultsAtStop = 0;
 
   constructor(
-    { dosbox, cpu, memory, timeline, coverage, traces }: Machine,
+    { dosbox, cpu, memory, timeline, coverage, traces }: Parts,
     /** Serves the debugger, and returns once `resume` or `depart` has been called. */
     private readonly whileStopped: (stop: Stop) => void,
   ) {
@@ -79,10 +91,13 @@ export class RunControl {
     this.#timeline = timeline;
     this.#coverage = coverage;
     this.#watched = new WatchHits(cpu);
-    this.points = new Points(dosbox, cpu, traces, (point, access, address, value) =>
-      this.#onWatched(point, access, address, value),
+    this.points = new Points(
+      dosbox,
+      cpu,
+      traces,
+      () => this.#beforeInstruction(),
+      (point, access, address, value) => this.#onWatched(point, access, address, value),
     );
-    dosbox.onProbe(() => this.#beforeInstruction());
     dosbox.intercept("CPU_Core_Normal_Run", (run) => () => {
       if (timeline.foldsForCheckpoint()) return 0;
       const decoder = dosbox.heap.u32(ADDRESS.decoder);
@@ -93,8 +108,10 @@ export class RunControl {
     });
     // This other core runs page-fault handlers, one instruction a call.
     dosbox.intercept("CPU_Core_Full_Run", (run) => () => {
+      coverage.instructionEnded();
       timeline.count(1);
       this.#beforeInstruction();
+      coverage.aboutToRun();
       return run();
     });
     dosbox.intercept("HLT_Decode", (wait) => () => {
@@ -104,19 +121,21 @@ export class RunControl {
     });
     dosbox.intercept("PAGING_PageFault", (fault) => (address, page, code) => {
       // The instruction that met the fault ends only afterwards.
-      const [{ calling }, watched] = [coverage, this.#watched];
+      const watched = this.#watched;
       this.#watched = new WatchHits(cpu);
       this.#pageFaults++;
       fault(address, page, code);
       this.#pageFaults--;
-      coverage.calling = calling && coverage.recording;
       this.#afterInstruction();
       this.#watched = watched;
       this.updateTracing();
     });
     dosbox.intercept("CPU_Interrupt", (take) => (number, type, returnIp) => {
       if (timeline.replaying) take(number, type, returnIp);
-      else this.#onInterrupt(number, type, () => take(number, type, returnIp));
+      else
+        this.#onInterrupt(number, type, () =>
+          coverage.interrupt(number, type, returnIp, () => take(number, type, returnIp)),
+        );
     });
   }
 
@@ -150,7 +169,8 @@ export class RunControl {
   /** The machine has been put back to a checkpoint. */
   forgetRun(): void {
     this.#departure = this.#repeating = this.#calledOff = this.#faultAccepted = undefined;
-    this.#leaving = this.#coverage.calling = false;
+    this.#leaving = false;
+    this.#coverage.suspend();
     this.#pageFaults = 0;
   }
 
@@ -159,6 +179,7 @@ export class RunControl {
     this.#due = this.#motion = undefined;
     this.#watched.clear();
     this.#pageFaultsAtStop = this.#pageFaults;
+    this.#coverage.stopped();
     this.whileStopped(stop);
     this.#faultAccepted = stop.reason === "interrupt" && stop.unhandled ? this.#cpu.pc() : undefined;
     this.#departure?.();
@@ -167,7 +188,7 @@ export class RunControl {
   }
 
   updateTracing(): void {
-    const busy = this.#leaving || this.#watched.any || this.#coverage.recording;
+    const busy = this.#leaving || this.#watched.any;
     this.#timeline.setTracing(busy || Boolean(this.#motion ?? this.#due ?? this.#repeating));
   }
 
@@ -183,14 +204,15 @@ export class RunControl {
     this.#calledOff = undefined;
     const stop = this.#reasonToStop(pc);
     if (stop) {
+      this.#coverage.calledOff();
       this.halt(this.#withPointsAt(pc, stop, pc === begun));
+      this.#coverage.aboutToRun();
       pc = this.#cpu.pc();
       this.#repeating = undefined;
     }
     const points = this.points.at(pc);
     if (points && pc !== begun) for (const point of points) logHit(point);
     if (this.#motion || points) this.#follow(pc, points !== undefined);
-    if (this.#coverage.recording) this.#coverage.aboutToRun(pc);
     this.updateTracing();
   }
 
@@ -209,14 +231,17 @@ export class RunControl {
     const opcode = classify(this.#memory, pc, this.#cpu.codeBits());
     const motion = this.#inPageFault() ? undefined : this.#motion;
     motion?.aboutToRun?.(opcode);
-    if (opcode.kind !== "repeat") return;
+    if (opcode.kind !== "repeat") {
+      // A REP is left to JavaScript, which alone knows whether it has begun.
+      if (hasPoints) this.points.gate(pc);
+      return;
+    }
     if (hasPoints) this.#repeating = { start: pc, end: opcode.end };
     // DOSBox repeats for as long as the slice lasts.
     if (motion?.repeatsOnce?.()) this.#timeline.apply({ type: "end-slice" });
   }
 
   #afterInstruction(): void {
-    this.#coverage.instructionEnded();
     const hit = this.#watched.any && this.#watched.settle();
     if (hit && (!this.#due || this.#due.reason === "pause")) this.#due = hit;
   }
@@ -249,7 +274,7 @@ export class RunControl {
   #onInterrupt(number: number, type: number, take: () => void): void {
     const points = this.points.onInterrupt(number);
     const isInstruction = (type & SOFTWARE_INTERRUPT) !== 0;
-    if (type & EXCEPTION) [this.#coverage.calling, this.#faulted] = [false, true];
+    if (type & EXCEPTION) this.#faulted = true;
     if (isInstruction && !this.#leaving && points.some(stops))
       this.#callOff({ reason: "interrupt", number, points: points.filter(stops) });
     else if (this.#isUnhandledFault(number, type) && !points.some(stops))
@@ -267,6 +292,7 @@ export class RunControl {
 
   /** EIP has not moved, so the core comes round to the same instruction, as if for the first time. */
   #callOff(stop: Stop): void {
+    this.#coverage.calledOff();
     this.#cpu.refundCycle();
     this.#timeline.count(-1);
     this.#calledOff = this.#cpu.pc();

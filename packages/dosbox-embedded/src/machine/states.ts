@@ -1,18 +1,28 @@
 import { RetroError, sha256 } from "@retro/core";
+import type { Dosbox } from "../emulator/dosbox.js";
 import { type Entry, FileImages, isFileImage } from "../history/file-images.js";
-import { FileUse, type Swap } from "../history/file-use.js";
+import { FileUse } from "../history/file-use.js";
 import { decodeState, encodeState, type Origin, type StateContent } from "../history/state-file.js";
-import { EDITION } from "../history/timeline.js";
-import { DRIVE_ROOT } from "./drive.js";
-import type { Effect } from "./effects.js";
+import { EDITION, type Timeline } from "../history/timeline.js";
+import type { Cpu } from "./cpu.js";
+import { DRIVE_ROOT, type Drive } from "./drive.js";
+import type { Effect, Resumption } from "./effects.js";
 import { listOnlyWhatIsSought } from "./listings.js";
-import type { Machine } from "./machine.js";
+import type { Program } from "./program.js";
+import type { RunControl } from "./run-control.js";
 import { upgradeV1 } from "./state-v1.js";
 
 /** A state reaches this many instructions into its own past, so that they can be stepped back through. */
 const HISTORY = 20_000;
 
-export type Resumption = Swap & { edition: number };
+interface Parts {
+  dosbox: Dosbox;
+  control: RunControl;
+  cpu: Cpu;
+  drive: Drive;
+  program: Program;
+  timeline: Timeline<Effect>;
+}
 
 /** A state is a passage of the timeline, so that it can be saved at any stop, however deep DOSBox's stack is there. */
 export class States {
@@ -21,8 +31,8 @@ export class States {
   #staged: StateContent<Effect> | undefined;
 
   /** Must see the drive as it is before the program runs. */
-  constructor(private readonly machine: Machine) {
-    const { dosbox, drive, program, timeline } = machine;
+  constructor(private readonly parts: Parts) {
+    const { dosbox, drive, program, timeline } = parts;
     this.#origin = { program: program.dosName, programSha256: sha256(drive.read(program.dosName)) };
     const files = new FileImages(dosbox.files, DRIVE_ROOT);
     timeline.register("files", files);
@@ -32,9 +42,9 @@ export class States {
   }
 
   save(): Buffer {
-    const { control, crash, program, timeline } = this.machine;
+    const { control, cpu, program, timeline } = this.parts;
     control.requireStopped();
-    if (crash)
+    if (program.crash)
       throw new RetroError(
         "exited",
         "caller",
@@ -61,13 +71,13 @@ export class States {
       touched: [...touched],
       moment,
       psp: program.psp,
-      fingerprint: this.machine.fingerprint(),
+      fingerprint: cpu.fingerprint(),
     });
   }
 
   /** Checks a state and holds it ready, or refuses it. */
   stage(state: Buffer): void {
-    this.machine.control.requireStopped();
+    this.parts.control.requireStopped();
     this.#staged = decodeState(this.#origin, state, upgradeV1);
   }
 
@@ -82,8 +92,8 @@ export class States {
   /** From here on, the files that the guest has not touched are this launch's, and so are the rules. */
   resume({ edition, ...swap }: Resumption): void {
     this.#use.swap(swap);
-    this.machine.drive.recount();
-    this.machine.timeline.edition = edition;
+    this.parts.drive.recount();
+    this.parts.timeline.edition = edition;
   }
 
   /** The DOS paths of the guest's files that are not as this launch found them. */
@@ -92,8 +102,7 @@ export class States {
   }
 
   #load(content: StateContent<Effect>): never {
-    const { machine } = this;
-    const { control, program, timeline } = machine;
+    const { control, cpu, program, timeline } = this.parts;
     program.psp = content.psp;
     return timeline.replayPassage(content, {
       target: content.moment,
@@ -104,7 +113,7 @@ export class States {
           edition: EDITION,
           ...this.#use.swapForLaunched(content.touched, content.wholeDrive),
         });
-        if (machine.fingerprint() !== content.fingerprint) control.stopSoon({ reason: "diverged" });
+        if (cpu.fingerprint() !== content.fingerprint) control.stopSoon({ reason: "diverged" });
         else
           control.stopSoon(program.exit ? { reason: "exit", code: program.exit.code } : { reason: "pause" });
       },

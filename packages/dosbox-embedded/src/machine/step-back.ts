@@ -1,5 +1,10 @@
-import type { Machine } from "./machine.js";
-import { isHardwareInterrupt, type Stop } from "./run-control.js";
+import type { Dosbox } from "../emulator/dosbox.js";
+import type { Timeline } from "../history/timeline.js";
+import type { Clock } from "./clock.js";
+import type { Cpu } from "./cpu.js";
+import type { Effect } from "./effects.js";
+import type { Program } from "./program.js";
+import { isHardwareInterrupt, type RunControl, type Stop } from "./run-control.js";
 
 export const MAX_STEPS_BACK = 1_000_000;
 /** Room for the interrupt handlers among the instructions that are asked for. */
@@ -12,6 +17,15 @@ const LIMITS = {
   entry: "That is the program's first instruction.",
   history: "The recorded history goes back no further.",
 };
+
+interface Parts {
+  dosbox: Dosbox;
+  clock: Clock;
+  control: RunControl;
+  cpu: Cpu;
+  program: Program;
+  timeline: Timeline<Effect>;
+}
 
 /** The moments at which a series of steps would have stopped: not within an interrupt or page fault that has ended. */
 class Trail {
@@ -35,8 +49,8 @@ export class StepBack {
   /** Set once the first replay is listing instructions. */
   #trail: Trail | undefined;
 
-  constructor(private readonly machine: Machine) {
-    const { dosbox, cpu } = machine;
+  constructor(private readonly parts: Parts) {
+    const { dosbox, cpu } = parts;
     dosbox.intercept("CPU_Interrupt", (take) => (number, type, returnIp) => {
       if (isHardwareInterrupt(number, type)) this.#trail?.interrupting(cpu.pc(), cpu.stackPointer());
       take(number, type, returnIp);
@@ -50,17 +64,13 @@ export class StepBack {
 
   /** Ends in a stop that says how far it went. */
   begin(count: number): never {
-    const { machine } = this;
-    return this.#survey(
-      count,
-      count * 2 + SPARE_INSTRUCTIONS,
-      machine.crash ? undefined : machine.fingerprint(),
-    );
+    const { cpu, program } = this.parts;
+    return this.#survey(count, count * 2 + SPARE_INSTRUCTIONS, program.crash ? undefined : cpu.fingerprint());
   }
 
   /** After a crash there is no `fingerprint`, and the last instruction has been begun. */
   #survey(count: number, span: number, fingerprint: string | undefined): never {
-    const { timeline, cpu, clock } = this.machine;
+    const { timeline, cpu, clock } = this.parts;
     const { moment: present, beginning } = timeline;
     const from = Math.max(present - span, beginning);
     const trail = new Trail();
@@ -70,7 +80,7 @@ export class StepBack {
     };
     const arrived = (): void => {
       this.#trail = undefined;
-      if (fingerprint && fingerprint !== this.machine.fingerprint()) {
+      if (fingerprint && fingerprint !== cpu.fingerprint()) {
         this.#stop({ reason: "diverged" });
         return;
       }
@@ -89,7 +99,7 @@ export class StepBack {
   }
 
   #stop(stop: Stop): void {
-    this.machine.timeline.settle();
-    this.machine.control.stopSoon(stop);
+    this.parts.timeline.settle();
+    this.parts.control.stopSoon(stop);
   }
 }

@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { PNG } from "pngjs";
-import type { Frame } from "../machine/display.js";
+import type { Frame } from "../machine/frame.js";
 import type { Machine } from "../machine/machine.js";
 import { base64, type Commands } from "./qmp-commands.js";
 

@@ -6,7 +6,7 @@ import { base64, type Commands, countOf } from "./qmp-commands.js";
 const STATE_PART_BYTES = 8 * 1024 * 1024;
 const MAX_STATE_BYTES = 1024 * 1024 * 1024;
 
-export function recordingCommands({ control, coverage, traces }: Machine): Commands {
+export function recordingCommands({ coverage, traces }: Machine): Commands {
   return {
     "x-read-trace"(args) {
       const { values, ...page } = traces.read(
@@ -17,14 +17,11 @@ export function recordingCommands({ control, coverage, traces }: Machine): Comma
       return { ...page, data: base64(values) };
     },
     "x-discard-trace": (args) => traces.discard(args.integer("trace")),
-    "x-start-coverage"() {
-      coverage.start();
-      control.updateTracing();
-    },
+    "x-start-coverage": (args) => coverage.start(args.has("sample") && args.flag("sample")),
     "x-stop-coverage": () => coverage.stop(),
     "x-read-coverage"() {
-      const { executed, calls } = coverage.read();
-      return { executed: base64(executed), calls };
+      const { executed, ...profile } = coverage.read();
+      return { executed: base64(executed), ...profile };
     },
   };
 }

@@ -22,7 +22,7 @@ export function qmpSession(machine: Machine, send: (bytes: Buffer) => void): Qmp
       name: program.dosName,
       psp: program.psp,
       exit: program.exit,
-      crash: machine.crash,
+      crash: program.crash,
     }),
     "x-read-output"(args) {
       const output = program.output[args.choice("stream", ["stdout", "stderr"])];

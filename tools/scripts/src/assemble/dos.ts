@@ -43,6 +43,7 @@ const TARGETS: Target[] = [
   { source: `${PROGRAMS}/drill86.asm`, binary: `${PROGRAMS}/bin/DRILL86.COM`, labels: true },
   { source: `${PROGRAMS}/drill86b.asm`, binary: `${PROGRAMS}/bin/DRILL86B.COM`, labels: true },
   { source: `${PROGRAMS}/modem.asm`, binary: `${PROGRAMS}/bin/MODEM.COM`, labels: true },
+  { source: `${PROGRAMS}/profile.asm`, binary: `${PROGRAMS}/bin/PROFILE.COM`, labels: true },
   { source: "firmware/dos/launcher/launcher.asm", binary: "packages/dos-debug/assets/LAUNCHER.COM" },
   ...programsIn("firmware/dos/agent", "packages/dos-mcp/firmware"),
   ...programsIn("tools/dos-bench/driver"),

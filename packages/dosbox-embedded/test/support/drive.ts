@@ -1,0 +1,49 @@
+import { commandTail, openProgram } from "@retro/dos-files";
+import { guestProgram } from "@retro/test-kit";
+import { expect } from "vitest";
+import type { Machine } from "../../src/machine/machine.js";
+
+export type Script = Generator<void, void, void>;
+
+/** Runs a machine in this thread. The script goes on at each stop, and the machine ends with it. */
+export async function drive(
+  program: string,
+  prepare: (machine: Machine) => void,
+  script: (machine: Machine) => Script,
+): Promise<void> {
+  const { Machine } = await import("../../src/machine/machine.js");
+  const { drive, dosName } = await openProgram(guestProgram(program));
+  const options = { drive, dosName, tail: commandTail(""), machine: "svga_s3", cycles: 10_000 };
+  const { now } = Date;
+  let steps: Script | undefined;
+  let end: { failure?: unknown } | undefined;
+  const machine = await Machine.load(options, {
+    stopped() {},
+    serve(wait) {
+      if (!wait) return;
+      try {
+        steps ??= script(machine);
+        if (!end && !steps.next().done) return;
+        end ??= {};
+      } catch (failure) {
+        end = { failure };
+      }
+      throw new Error("The script has ended.");
+    },
+  });
+  prepare(machine);
+  expect(() => machine.run()).toThrow("The script has ended.");
+  Date.now = now;
+  if (end?.failure) throw end.failure;
+}
+
+export function* run({ control }: Machine, instructions: number): Script {
+  let left = instructions;
+  yield control.resume({ reason: "step", hasArrived: () => left-- === 0 });
+}
+
+export function* load({ control, states }: Machine, state: Buffer): Script {
+  states.stage(state);
+  yield control.depart(states.takeStaged());
+  expect(control.stop).toEqual({ reason: "pause" });
+}
