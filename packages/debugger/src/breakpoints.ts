@@ -141,8 +141,13 @@ export class Breakpoints<M extends Model> {
       for (const { id, request, place, key } of wanted) {
         const now = this.#all.find((each) => each.id === id);
         if (!now) placement.lost.push({ id, name: request.address, reason: reasons.get(id) ?? "" });
-        else if (now.key === key) placement.kept.push(id);
-        else placement.moved.push({ id, name: request.address, from: place, to: now.place });
+        else if (now.key !== key)
+          placement.moved.push({ id, name: request.address, from: place, to: now.place });
+        else {
+          placement.kept.push(id);
+          // Within one run, it keeps the spelling that it was listed with.
+          if (!earlier) now.place = { ...now.place, address: place.address };
+        }
       }
       this.#lost = wanted.filter(({ id }) => reasons.has(id));
       this.#nextId = Math.max(this.#nextId, ...wanted.map(({ id }) => id + 1));

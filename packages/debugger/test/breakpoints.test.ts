@@ -79,3 +79,14 @@ test("a lost breakpoint that is deleted does not come back", async () => {
   name({ plot: 1 });
   expect(await breakpoints.placeAgain()).toBeUndefined();
 });
+
+test("a breakpoint that the target refuses in the next run is lost alone", async () => {
+  const first = fakeMachine({ names: { near: 1, far: 2 } });
+  for (const address of ["far", "near"]) await first.breakpoints.set({ address });
+  const { breakpoints, target } = fakeMachine({ names: { near: 1, far: 0x10000 } });
+  expect(await breakpoints.placeAgain(first.breakpoints.remembered)).toMatchObject({
+    kept: [2],
+    lost: [{ id: 1, reason: expect.stringContaining("Out of reach") }],
+  });
+  expect(target.points).toMatchObject([{ id: 2 }]);
+});

@@ -24,6 +24,7 @@ test.each([
   [{ "game.map": "old" }, "game.map", "older than the program"],
   [{ "game.map": "bad", "game.sym": "good" }, "game.sym", undefined],
   [{ "game.map": "bad" }, undefined, "not loaded. No map."],
+  [{ "game.map": "a level" }, undefined, undefined],
   [{ "other.map": "good" }, undefined, undefined],
 ])("beside GAME.EXE, of %j it loads %s", async (files, loaded, warning) => {
   const folder = temporaryFolder(onTestFinished);
@@ -32,8 +33,9 @@ test.each([
     await utimes(join(folder, name), 0, content === "old" ? 1000 : 2000);
   }
   const found = await loadSymbolsBeside(join(folder, "GAME.EXE"), [".map", ".sym"], async (path) => {
-    if ((await readFile(path, "utf8")) === "bad")
-      throw new RetroError("bad-symbol-file", "caller", "No map.");
+    const content = await readFile(path, "utf8");
+    if (content === "a level") return undefined;
+    if (content === "bad") throw new RetroError("bad-symbol-file", "caller", "No map.");
     return {};
   });
   expect([found.symbols && basename(found.symbols.path), found.warning]).toEqual([

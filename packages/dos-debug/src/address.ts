@@ -115,7 +115,8 @@ function lastingOf(
   }
   const inRealMode = far && !cpu.protectedMode && linearOf(far) === linear ? far : undefined;
   const { module, offset } = locate(linear, program);
-  if (!program || module === MEMORY) return formatAddress({ linear, far: inRealMode });
+  // Not a segment, which would be taken for a selector once the CPU is in protected mode.
+  if (!program || module === MEMORY) return formatAddress({ linear, far: undefined });
   return inRealMode && inRealMode.segment >= program.psp
     ? `image${signed(inRealMode.segment - program.imageSegment, 4)}:${hex(inRealMode.offset, 4)}`
     : `image${signed(offset, 4)}`;

@@ -125,8 +125,8 @@ it.each<[AddressInput, string]>([
   ["0FF0:0123", "image-0010:0123"],
   ["ss:sp", "image+2000:FFFE"],
   [0x1_0020, "image+0000:0020"],
-  ["40:6C", "0040:006C"],
-  ["B800:0000", "B800:0000"],
+  ["40:6C", "0x0046C"],
+  ["B800:0000", "0xB8000"],
 ])("%j lasts as %s", async (input, expected) => {
   const { program } = REAL;
   const context = { ...REAL, symbols: new DosSymbols(program) };

@@ -7,7 +7,7 @@ const client = useServer();
 test("a watchpoint's condition and log see which byte was touched, and other breakpoints refuse the name", async () => {
   const at = addressesOf("RINGS.COM", await client.call("launch", { program: guestProgram("RINGS.COM") }));
   await expect(client.call("breakpoint_set", { address: at("plot"), log: "accessed" })).rejects.toThrow(
-    /"accessed" needs kind/,
+    /Only a watchpoint knows/,
   );
   // Past the BIOS's clearing of the screen.
   await client.call("continue", { until: at("plot") });

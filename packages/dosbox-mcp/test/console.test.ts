@@ -30,7 +30,7 @@ test("output that escapes to six times its size leaves a report small, and can b
   const report = await call("continue");
   expect(JSON.stringify(report).length).toBeLessThan(21_000);
   for (const dos_path of ["CON", "CON:2"]) {
-    expect(report.note).toContain(`dos_path ${dos_path} saves`);
+    expect(report.note).toContain(`The DOS file ${dos_path} has`);
     const local_path = join(temporaryFolder(onTestFinished), "all.txt");
     await call("file_get", { dos_path, local_path });
     expect(readFileSync(local_path)).toEqual(Buffer.alloc(9000, 1));

@@ -17,9 +17,7 @@ describe("on the embedded back end", () => {
     await expect(call("symbols_load", { path: `${program}.sym`, replace: true })).rejects.toThrow(
       /Line 3, "broken"/,
     );
-    await expect(call("continue", { until: "factorail" })).rejects.toThrow(
-      /Did you mean the symbol factorial/,
-    );
+    await expect(call("continue", { until: "factorail" })).rejects.toThrow(/Did you mean factorial/);
     await expect(call("breakpoint_set", { address: "bump", log: "word[counter] +" })).rejects.toThrow(
       /column 16/,
     );

@@ -33,7 +33,8 @@ export class Runner {
     this.#pauseWanted = false;
     const halt = await this.#perform(motion);
     this.#lastReason = halt.reason;
-    if (this.points.length === 0 || (halt.reason !== "step" && halt.reason !== "watchpoint")) return halt;
+    const mayStop = this.points.some(({ kind, log }) => !log && (kind === "execute" || kind === "interrupt"));
+    if (!mayStop || (halt.reason !== "step" && halt.reason !== "watchpoint")) return halt;
     // The next motion passes the points on its first instruction, so this stop names them.
     const { cpu, instruction } = await this.#position();
     const here = await this.gate.leg(() => pointsAt(this.dialect, cpu, instruction, this.points));
