@@ -18,6 +18,7 @@ const RESERVED = new Set([...FIELDS.keys(), ACCESSED]);
 const VOCABULARY: Vocabulary = {
   names: new Set([...RESERVED, ADDRESS, VALUE]),
   segmented: true,
+  linear: new Set([ACCESSED, ADDRESS]),
   reals: true,
 };
 

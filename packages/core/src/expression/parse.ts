@@ -144,7 +144,7 @@ class Parser {
     if (this.vocabulary.segmented && this.#take(":")) {
       return this.#closedBy("]", { type: "memory", size, segment: first, offset: this.#binary(0) });
     }
-    if (this.vocabulary.segmented && usesRegister(first)) {
+    if (this.vocabulary.segmented && usesRegister(first, this.vocabulary.linear)) {
       this.#fail("name the segment, as in word[ds:si] or word[ss:bp+4].", start);
     }
     return this.#closedBy("]", { type: "memory", size, segment: undefined, offset: first });
@@ -180,8 +180,8 @@ function isNegative(node: Expression): boolean {
   return node.type === "unary" && node.operator === "-" && node.operand.type === "number";
 }
 
-function usesRegister(node: Expression): boolean {
-  if (node.type === "unary") return usesRegister(node.operand);
-  if (node.type === "binary") return usesRegister(node.left) || usesRegister(node.right);
-  return node.type !== "number";
+function usesRegister(node: Expression, linear: Vocabulary["linear"]): boolean {
+  if (node.type === "unary") return usesRegister(node.operand, linear);
+  if (node.type === "binary") return usesRegister(node.left, linear) || usesRegister(node.right, linear);
+  return node.type === "name" ? !linear?.has(node.name) : node.type !== "number";
 }

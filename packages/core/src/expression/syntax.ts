@@ -40,6 +40,8 @@ export interface Vocabulary {
   names: ReadonlySet<string>;
   /** Whether addresses may be `segment:offset`. An offset made of registers then needs its segment. */
   segmented: boolean;
+  /** Those of the names that hold a linear address, and so need none. */
+  linear?: ReadonlySet<string>;
   /** Whether memory can be read as `float[…]` and `double[…]`, in IEEE 754. */
   reals?: boolean;
   /** Looks up any other name, such as a symbol. `start` is its index in the source. */
