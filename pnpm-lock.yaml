@@ -422,6 +422,9 @@ importers:
       '@retro/core':
         specifier: workspace:^
         version: link:../core
+      '@retro/debug-tools':
+        specifier: workspace:^
+        version: link:../debug-tools
       '@retro/dos-debug':
         specifier: workspace:^
         version: link:../dos-debug

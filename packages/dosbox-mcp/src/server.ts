@@ -3,36 +3,23 @@ import type { ServerDefinition } from "@retro/mcp-kit";
 import manifest from "../package.json" with { type: "json" };
 import { ADVICE } from "./advice.js";
 import { prompts } from "./prompts.js";
-import { breakpointTools } from "./tools/breakpoints.js";
+import { debugTools } from "./tools/debug.js";
 import { fileTools } from "./tools/files.js";
 import { inspectionTools } from "./tools/inspection.js";
-import { reversingTools } from "./tools/reversing.js";
-import { runTools } from "./tools/run.js";
 import { screenTools } from "./tools/screen.js";
 import { serialTools } from "./tools/serial.js";
 import { sessionTools } from "./tools/session.js";
-import { stateTools } from "./tools/states.js";
 
-const INSTRUCTIONS = `Debugs DOS programs in an emulator. Start with launch, which stops at the program's entry.
+const INSTRUCTIONS = `Debugs DOS programs in an emulator. Start with launch, which stops at the program's entry, and loads a symbol file that is beside it. After a rebuild, add keep_breakpoints.
 Addresses are hex: 1234:5678, CS:IP, DS:SI+4, image+1A2B (from the program's first byte), 0x12345 (linear), #65536 (linear, decimal) or a loaded symbol.
 In conditions and logs, numbers are decimal unless written 0x4C00 or 4C00h.
 Calls that run the CPU return a stop report. A timeout leaves the program running, which is the time for send_keys and wait_for.
-To find and record a routine: coverage, then breakpoint_set with log, then trace_read.
+To find and record a routine: coverage, then breakpoint_set with log, then trace_read. To find what is slow: coverage with sample.
 Prefer screen to screenshot in text modes.`;
 
 export function dosboxServer(): ServerDefinition {
   const workbench = new Workbench();
-  const subjects = [
-    sessionTools,
-    runTools,
-    breakpointTools,
-    inspectionTools,
-    reversingTools,
-    stateTools,
-    screenTools,
-    serialTools,
-    fileTools,
-  ];
+  const subjects = [sessionTools, debugTools, inspectionTools, screenTools, serialTools, fileTools];
   return {
     command: "dosbox-mcp",
     version: manifest.version,

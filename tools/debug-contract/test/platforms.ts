@@ -44,8 +44,8 @@ export const MSX: Platform = {
     return [`msx_local_${tool}`, args];
   },
   lookTool: "cpu_snapshot",
-  registers: { pc: "pc", accumulator: "hl", counter: "bc", pointer: "de" },
-  pointerAddress: "de",
+  registers: { pc: "pc", accumulator: "hl", counter: "bc", pointer: "ix" },
+  pointerAddress: "ix",
   stackTop: "word[sp]",
   ten: 10,
 };

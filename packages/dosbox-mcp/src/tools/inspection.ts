@@ -1,21 +1,12 @@
-import { badArgument, parseHex, parseHexBytes, readUserFile } from "@retro/core";
-import { SEARCH_SPACES, type Workbench } from "@retro/dos-debug";
-import {
-  defineTool,
-  destination,
-  hostPath,
-  MAX_INLINE_BYTES,
-  MAX_INLINE_ROWS,
-  type Tool,
-  z,
-} from "@retro/mcp-kit";
+import { badArgument, parseHexBytes, readUserFile } from "@retro/core";
+import type { Workbench } from "@retro/dos-debug";
+import { defineTool, destination, hostPath, MAX_INLINE_BYTES, type Tool, z } from "@retro/mcp-kit";
 import { address, extra, LOOKS, list, OVERWRITES, overwrite, queue, registerFields } from "./shared.js";
 
 const common = { group: "debug", queue };
 const MAX_TRANSFER = 16 * 1024 * 1024;
 /** Beyond this, the characters beside the hex cost more than they tell. */
 const MAX_ASCII = 1024;
-const count = z.int().min(1).max(MAX_INLINE_ROWS).default(16);
 
 export function inspectionTools(workbench: Workbench): Tool[] {
   return [
@@ -29,20 +20,6 @@ export function inspectionTools(workbench: Workbench): Tool[] {
       input: {},
       output: registerFields,
       run: () => workbench.use(({ inspector }) => inspector.registers()),
-    }),
-    defineTool({
-      ...common,
-      name: "register_write",
-      title: "Write registers",
-      description: "Change registers or flags, and return all of them as read back.",
-      hints: OVERWRITES,
-      input: {
-        values: z
-          .record(z.string(), z.union([z.string(), z.int()]))
-          .describe('Strings are hex: {"ax": "4C00", "cl": 10, "zf": 1}'),
-      },
-      output: registerFields,
-      run: ({ values }) => workbench.use(({ inspector }) => inspector.writeRegisters(values)),
     }),
     defineTool({
       ...common,
@@ -104,56 +81,6 @@ export function inspectionTools(workbench: Workbench): Tool[] {
     }),
     defineTool({
       ...common,
-      name: "disassemble",
-      title: "Disassemble",
-      description: "Instructions in NASM syntax, with DOS and BIOS calls named.",
-      hints: LOOKS,
-      input: {
-        address: address.default("CS:IP"),
-        count,
-        bits: z.literal([16, 32]).optional().describe("Default: that of the running code"),
-      },
-      uncut: true,
-      output: { instructions: list },
-      run: ({ address, count, bits }) =>
-        workbench.use(async ({ inspector }) => ({
-          instructions: await inspector.disassemble(address, count, bits),
-        })),
-    }),
-    defineTool({
-      ...common,
-      name: "stack",
-      title: "Read the stack",
-      description:
-        "The words from SS:SP, or from address, upwards, and the call chain as far as it can be told.",
-      hints: LOOKS,
-      input: { address: address.optional(), count },
-      output: { entries: list, frames: list },
-      run: ({ address, count }) => workbench.use((machine) => machine.stack(address, count)),
-    }),
-    defineTool({
-      ...common,
-      name: "memory_search",
-      title: "Search memory",
-      description:
-        "Find a pattern or text. To find a variable, search for its value, let it change, and narrow with value or changed.",
-      hints: { ...LOOKS, idempotent: false },
-      input: {
-        pattern: z.string().optional().describe("Hex, with ?? for any byte"),
-        text: z.string().optional(),
-        value: z.union([z.int(), z.string()]).optional(),
-        changed: z.union([z.boolean(), z.enum(["increased", "decreased"])]).optional(),
-        size: z.literal([1, 2, 4]).optional(),
-        space: z.enum(SEARCH_SPACES).optional().describe("ram is the first megabyte"),
-        restart: z.boolean().optional().describe("Do not narrow the last search"),
-        limit: z.int().min(1).max(MAX_INLINE_ROWS).default(50),
-      },
-      output: { space: z.string(), total: z.int(), matches: list, note: extra },
-      run: ({ value, limit, ...request }) =>
-        workbench.use(({ search }) => search.search({ ...request, value: parseValue(value) }, limit)),
-    }),
-    defineTool({
-      ...common,
       name: "memory_map",
       title: "Map memory",
       description: "The PSP, the image, DOS's memory blocks, and the interrupt vectors that were hooked.",
@@ -163,11 +90,4 @@ export function inspectionTools(workbench: Workbench): Tool[] {
       run: () => workbench.use((machine) => machine.memoryMap()),
     }),
   ];
-}
-
-function parseValue(given: number | string | undefined): number | undefined {
-  if (given === undefined) return undefined;
-  const value = typeof given === "number" ? given : parseHex(given.trim());
-  if (value !== undefined && value >= 0 && value < 2 ** 32) return value;
-  throw badArgument("value is a number or a hex string, unsigned and of up to 32 bits.");
 }

@@ -9,7 +9,6 @@ import {
   oneOrMore,
   overwrite,
   queue,
-  runState,
   timeout,
 } from "./shared.js";
 
@@ -22,7 +21,7 @@ const screen = {
   cursor: extra,
   note: extra,
 };
-const outcome = { state: runState, ...screen, stop: extra };
+const outcome = { state: z.string(), ...screen, stop: extra };
 const inputOutcome = { delivered: z.boolean(), ...outcome };
 
 export function screenTools(workbench: Workbench): Tool[] {

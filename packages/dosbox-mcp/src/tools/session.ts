@@ -1,4 +1,5 @@
 import { hasCode, joinNotes, messageOf } from "@retro/core";
+import { startArguments, startFields } from "@retro/debug-tools";
 import { CYCLES, type FilesReport, MACHINES, type StopReport, type Workbench } from "@retro/dos-debug";
 import { defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
 import { ADVICE } from "../advice.js";
@@ -59,9 +60,9 @@ export function sessionTools(workbench: Workbench): Tool[] {
           .describe("Return the address of a page where the user can watch, play and pause"),
         write_back: z.boolean().optional().describe("Copy changed files to the host folder at exit and quit"),
         restore_changes: z.boolean().optional().describe("Start from the files last kept for this folder"),
-        keep_breakpoints: z.boolean().optional().describe("Set the last run's again, by name"),
+        ...startArguments,
       },
-      output: { ...stopReport, ...session, breakpoints: extra },
+      output: { ...stopReport, ...session, ...startFields },
       queue,
       async run(
         { program, stop_on_entry, timeout, write_back, restore_changes, keep_breakpoints, ...options },
@@ -124,7 +125,7 @@ export function sessionTools(workbench: Workbench): Tool[] {
       input: {},
       output: {
         ...z.object({ ...stopReport, ...session }).partial().shape,
-        state: z.enum(["none", ...stopReport.state.options]),
+        state: stopReport.state,
         pid: z.int().optional(),
         capabilities: z.record(z.string(), z.boolean()).optional(),
       },

@@ -1,3 +1,4 @@
+import { placeFields, stopFields } from "@retro/debug-tools";
 import { timeout as seconds, z } from "@retro/mcp-kit";
 
 export { ACTS, ADJUSTS, LOOKS, milliseconds, OVERWRITES, oneOrMore, overwrite, path } from "@retro/mcp-kit";
@@ -12,7 +13,6 @@ export const timeout = seconds.describe("Seconds");
 export const extra = z.unknown().optional();
 export const list = z.array(z.unknown());
 
-export const runState = z.enum(["stopped", "running", "exited", "off"]);
 export const registerFields = { registers: z.record(z.string(), z.string()), flags_set: z.string() };
 
 export const filesReport = {
@@ -23,17 +23,12 @@ export const filesReport = {
   note: extra,
 };
 
+export const place = { ...placeFields, image: extra };
+
 export const stopReport = {
-  state: runState,
-  reason: z.string().optional(),
-  address: extra,
-  image: extra,
-  symbol: extra,
-  file_offset: extra,
-  ids: extra,
+  ...stopFields,
+  ...place,
   interrupt: extra,
-  access: extra,
-  steps: extra,
   registers: extra,
   flags_set: extra,
   next: extra,

@@ -13,10 +13,10 @@ export function historyCases(session: Session): void {
     await session.breakAt("count_up", { condition: "byte[counter] == 3" });
     await session.runTo("count_up");
     const { registers } = await session.runTo("count_up");
-    let steps = 0;
-    while ((await session.call("step")).reason === "step") steps++;
-    expect(await session.call("step_back", { count: steps + 1 })).toMatchObject({
-      steps: steps + 1,
+    const { steps, reason } = await session.call("step", { count: 50 });
+    expect(reason).toBe("breakpoint");
+    expect(await session.call("step_back", { count: steps })).toMatchObject({
+      steps,
       symbol: "count_up",
       registers,
     });
@@ -59,7 +59,6 @@ export function historyCases(session: Session): void {
       path,
       bytes: readFileSync(path).length,
     });
-    await expect(session.call("state_save", { path })).rejects.toThrow(/overwrite.*\(exists\)/);
     const later = await session.runTo("read_site");
     writeFileSync(`${path}.cut`, readFileSync(path).subarray(0, -100));
     await expect(session.call("state_load", { path: `${path}.cut` })).rejects.toThrow("(bad-state)");

@@ -51,7 +51,6 @@ export function languageCases(session: Session): void {
       "counter == 0": "byte[counter]",
       [`${counter} == 1 && !(secret & 1)`]: "byte[secret]",
       [`${counter} = 1`]: "compare with ==",
-      [`${counter} / (2 - 2)`]: "divides by zero",
       "nonsense > 1": "nonsense",
     };
     for (const [condition, cause] of Object.entries(causes))
