@@ -21,7 +21,7 @@ async function saveWithFirstRelease(path: string): Promise<void> {
   await call("serial_send", { text: "Hello" });
   await call("breakpoint_set", { address: at("reply_site"), condition: "al == 0x4F" });
   await call("continue", { timeout: 40 });
-  await call("state_save", { path });
+  await call("state_save", { name: "relay", path });
   await call("quit");
 }
 

@@ -49,7 +49,9 @@ describe.each(BACKENDS)("on %s", (backend) => {
     const clerk = new Clerk(client, backend);
     await clerk.launch({ write_back: true });
     await clerk.save("SAVE.DAT", "level9");
-    await clerk.begin("SAVE.DAT", "le");
+    const bx = await clerk.begin("SAVE.DAT", "le");
+    // The fork holds up to 4 KB of an open file back until it is committed.
+    if (backend === "dosbox-x") await clerk.dos({ ax: 0x6800, bx });
     process.kill(Number((await call("status")).pid), "SIGKILL");
     const { kept_in } = await call("quit");
     expect(contentsOf(clerk.folder)).toEqual({ "SAVE.DAT": "level9" });
@@ -280,7 +282,7 @@ test.runIf(BACKENDS.includes("dosbox-x"))("a program that outgrows the fork's dr
   await clerk.dos({ ax: 0x4200, bx, cx: 0x1000, dx: 0 });
   const writeAndSpin = "b440cd21ebfe";
   await call("memory_write", { address: "CS:300", data_hex: writeAndSpin });
-  await call("register_write", { values: { ip: 0x300, bx, cx: 1 } });
+  await call("register_write", { values: { ip: 0x300, bx, cx: 0x4000 } });
   expect(await call("continue", { timeout: 55 })).toMatchObject({
     reason: "pause",
     note: expect.stringContaining("drive C is over its size"),

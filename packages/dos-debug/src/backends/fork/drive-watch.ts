@@ -5,7 +5,7 @@ import { isPartialFile, within } from "@retro/core";
 import { attributesOf, MAX_DRIVE_BYTES, MAX_DRIVE_ENTRIES, stampOf, upperCaseName } from "@retro/dos-files";
 import type { ChangesRequest, DriveChange } from "../backend.js";
 
-/** A date that lies further from the time of the change was chosen by the program. */
+/** Files get the guest's time, which stands still during a halt. One further outside the run was chosen by the program. */
 const DATE_SLACK_MS = 3000;
 /** Where DOSBox-X notes attributes that the host's files have no form for. */
 const SIDE_FILE = /(^|[\\/])\.DBLOCALFILE_/;
@@ -29,6 +29,7 @@ export class DriveWatch {
   /** Changed files that were still open, and whose closing is news. */
   #open = new Set<string>();
   #bytes = 0;
+  readonly #startedMs = Date.now();
 
   constructor(private readonly root: string) {}
 
@@ -61,7 +62,8 @@ export class DriveWatch {
         const data = await readFile(place).catch(() => undefined);
         const after = await lstat(place).catch(() => undefined);
         if (!data || !after || (!open && markOf(after) !== markOf(info))) continue;
-        const dated = Math.abs(info.mtimeMs - info.ctimeMs) > DATE_SLACK_MS;
+        const dated =
+          info.mtimeMs < this.#startedMs - DATE_SLACK_MS || info.mtimeMs > info.ctimeMs + DATE_SLACK_MS;
         changes.push({
           path,
           now: "file",

@@ -22,6 +22,12 @@ const STATE_FILE = "state.sav";
 /** The borrowed bytes behind the idle loop's jump. */
 const MARK = { address: BORROWED.offset + 2, length: BORROWED_SIZE - 2 };
 const CONVENTIONAL_MEMORY = 0xa_0000;
+/** A load cancels the fork's timers but leaves its UARTs as they are, so a byte on its way would block one for ever. */
+const AWAIT_UARTS = [
+  "bafd03eca84074fb", // mov dx,3FDh; again: in al,dx; test al,40h; jz again
+  "bafd02eca84074fb", // the same for COM2
+  "31c9ece2fd", // xor cx,cx; wait: in al,dx; loop wait: 65 ms, as no register tells of a byte coming in
+];
 
 export interface ForkParts {
   connection: Connection;
@@ -121,6 +127,7 @@ export class ForkStates implements States {
     const deleted = listed("deleted").map((file) => file.text("path"));
 
     await commitOpenFiles(stub, launcher.scratch);
+    await stub.runCode(Buffer.from(AWAIT_UARTS.join(""), "hex"), launcher.scratch);
     // The files that the state has open must be there when it loads.
     const before = await drive.touched();
     try {
