@@ -43,7 +43,10 @@ async function forkWith(markers: string[], eip: number) {
     readOutput: undefined,
   });
   const go = (addresses: number[], vectors: number[]) =>
-    dialect.go({ addresses: new Set(addresses), vectors: new Set(vectors) }, new AbortController().signal);
+    dialect.go(
+      { addresses: new Set(addresses), vectors: new Set(vectors), watches: [] },
+      new AbortController().signal,
+    );
   return { dialect, go, packets };
 }
 
