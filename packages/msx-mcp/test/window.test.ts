@@ -94,7 +94,10 @@ describe.runIf(hasOpenMsx && hasChromium)("the window in Chromium", () => {
     await page.keyboard.down("ArrowRight");
     await row().toBe(RIGHT);
     await msx.debug("pause");
-    await msx.debug("continue", { until: "read_controls" });
+    await msx.debug("continue", { until: "frame" });
+    // Half a frame on, the game is far from reading its controls, so that no read is gained or lost.
+    await msx.tcl("after time 0.008 {debug break}");
+    await msx.debug("continue");
     await poke("ball_x", "80");
     await msx.call("input", { hold: ["LEFT"], frames: 10 });
     expect(await msx.peek("ball_x")).toBe(0x80 - 10);
