@@ -26,7 +26,8 @@ import { DosTarget } from "./target.js";
 /** A server has three seconds to end, and its files matter more than a CPU that stands still. */
 const LAST_PAUSE_MS = 1000;
 
-type Feature = "screenshot" | "input" | "files" | "output" | "coverage" | "states" | "step_back" | "serial";
+type Feature =
+  keyof Debugger["abilities"] | "mouse_position" | "screenshot" | "input" | "files" | "output" | "serial";
 
 export interface SessionInfo {
   backend: Backend["name"];
@@ -104,13 +105,12 @@ export class Debugger extends SharedDebugger<Dos> {
       symbols,
       capabilities: {
         ...capabilities,
+        ...this.abilities,
+        mouse_position: !!input?.mouse,
         screenshot: !!screenshot,
         input: !!input,
         files: !!drive,
         output: !!readOutput,
-        coverage: !!this.backend.coverage,
-        states: !!this.backend.states,
-        step_back: !!this.backend.stepBack,
         serial: !!this.backend.serial,
       },
       warnings: warnings.length > 0 ? warnings : undefined,

@@ -215,6 +215,7 @@ export interface LiveFrame {
   png?: Buffer | undefined;
 }
 
+/** How a back end behaves, for the user to see. What it can be asked to do shows in its optional members. */
 export interface Capabilities {
   watchpoints: boolean;
   rom_breakpoints: boolean;
@@ -222,7 +223,6 @@ export interface Capabilities {
   step_into_rom: boolean;
   /** Typing characters that have no key, which needs a BIOS that knows Alt and the keypad. */
   alt_codes: boolean;
-  mouse_position: boolean;
   exit_code: boolean;
   protected_mode: boolean;
 }

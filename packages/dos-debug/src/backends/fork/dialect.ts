@@ -56,7 +56,6 @@ export class ForkDialect implements Dialect {
       rom_breakpoints: !patchesCode,
       step_into_rom: false,
       alt_codes: true,
-      mouse_position: false,
       exit_code: session.supervisor !== undefined,
       protected_mode: false,
     };

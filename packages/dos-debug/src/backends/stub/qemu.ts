@@ -35,7 +35,6 @@ export class QemuDialect implements Dialect {
     rom_breakpoints: true,
     step_into_rom: true,
     alt_codes: false,
-    mouse_position: false,
     exit_code: false,
     protected_mode: false,
   };
