@@ -42,8 +42,9 @@ proc check_halt {} {
 
 # Removes breakpoints, watchpoints and conditions that may have gone with their machine.
 proc disarm {names} {
+	set REMOVERS {bp remove_bp wp remove_watchpoint cond remove_condition pp {probe remove_bp}}
 	foreach name $names {
-		catch {debug [dict get {bp remove_bp wp remove_watchpoint cond remove_condition} [lindex [split $name #] 0]] $name}
+		catch {debug {*}[dict get $REMOVERS [lindex [split $name #] 0]] $name}
 	}
 }
 
@@ -65,6 +66,17 @@ proc remainder {a b} {
 	expr {$a - $b * [quotient $a $b]}
 }
 
+# The address or port and the byte of the access that has fired a watchpoint.
+proc last_access {type} {
+	set port [expr {$::wp_last_address & 0xFF}]
+	switch $type {
+		read_mem { list $::wp_last_address [byte $::wp_last_address] }
+		write_mem { list $::wp_last_address $::wp_last_value }
+		read_io { list $port [debug read ioports $port] }
+		write_io { list $port $::wp_last_value }
+	}
+}
+
 # The condition is evaluated here, because openMSX answers a failing one with endless warnings.
 proc reached {id} {
 	variable points
@@ -72,14 +84,8 @@ proc reached {id} {
 	variable dozing
 	if {![dict exists $points $id]} return
 	set type [dict get $points $id type]
-	set address [expr {$type eq "execute" ? [pc] : $::wp_last_address}]
+	lassign [expr {$type eq "execute" ? [list [pc] [byte [pc]]] : [last_access $type]}] address value
 	if {$type eq "execute" && $address == $dozing} return
-	switch $type {
-		write_mem - write_io { set value $::wp_last_value }
-		read_io { set value [debug read ioports [expr {$address & 0xFF}]] }
-		default { set value [byte $address] }
-	}
-	if {[string match *_io $type]} { set address [expr {$address & 0xFF}] }
 	if {[catch {expr [dict get $points $id condition]} holds]} {
 		dict set stop note "The condition of breakpoint $id failed: $holds."
 	} elseif {!$holds} return

@@ -3,6 +3,7 @@
 proc take_up {} {
 	trace add variable ::breaked write [namespace current]::breaked_changed
 	follow_machines
+	follow_boots
 	openmsx_update enable status
 	openmsx_update enable setting
 	list [debug breaked] [expr {!!$::pause}]
@@ -13,8 +14,10 @@ proc restart {} {
 	# Its times are those of a clock that now starts again.
 	forget_input
 	resume
-	wake
-	if {$::power} reset else { set ::power on }
+	recorded elsewhere {
+		wake
+		if {$::power} reset else { set ::power on }
+	}
 }
 
 proc record_history {} {
@@ -34,6 +37,7 @@ proc give_back {} {
 	give_back_psg
 	release_input
 	release_person
+	end_recording
 	wake
 	remove_points [dict keys $points]
 	foreach name [dict keys $timers] { cancel_timer $name }

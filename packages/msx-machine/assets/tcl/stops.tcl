@@ -74,8 +74,10 @@ proc write_registers {changes} {
 	variable dozing
 	suspect_halt
 	set was_dozing [expr {$dozing == [pc]}]
-	foreach {index value} $changes { debug write "CPU regs" $index $value }
-	if {$was_dozing} { doze [pc] }
+	recorded registers {
+		foreach {index value} $changes { debug write "CPU regs" $index $value }
+		if {$was_dozing} { doze [pc] }
+	}
 	return $was_dozing
 }
 
@@ -97,6 +99,7 @@ proc breaked_changed {args} {
 	variable MOST_PASSED
 	if {$::breaked} { return [incr serial] }
 	end_motion
+	log_first_instruction
 	if {[stop_field reason] ne "errand" && [llength $passed] < $MOST_PASSED} {
 		lappend passed [dict replace $stop serial $serial moment [recorded_time]]
 	}

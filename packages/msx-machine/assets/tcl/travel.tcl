@@ -1,7 +1,12 @@
 # Loading states and stepping back. Both replace the machine, and its timers and watchpoints go with it.
 
+# `how` is `back` or `elsewhere`.
+proc travel {how script} {
+	recorded $how { carry_over $script }
+}
+
 # Runs `script`, and carries them over: ours, and those that were set from outside.
-proc travel {script} {
+proc carry_over {script} {
 	variable timers
 	variable stepping
 	set here [namespace current]
@@ -12,7 +17,7 @@ proc travel {script} {
 	set watchpoints [debug list_watchpoints]
 	set others_timers [others_timers]
 	try {
-		uplevel 1 $script
+		uplevel 2 $script
 	} finally {
 		if {[machine] ne $machine} {
 			if {[debug list_watchpoints] eq ""} {
@@ -58,6 +63,7 @@ proc follow_machines {} {
 proc machine_switched {} {
 	follow_machines
 	if {[machine] ne ""} rearm_watchpoints
+	notice_new_machine
 }
 
 proc save_state {path} {
@@ -66,7 +72,7 @@ proc save_state {path} {
 }
 
 proc load_state {path} {
-	travel {
+	travel elsewhere {
 		set loaded [restore_machine $path]
 		delete_machine [machine]
 		activate_machine $loaded
@@ -90,7 +96,7 @@ proc step_backwards {} {
 	if {[dict get $history status] eq "disabled"} { return 0 }
 	set recorded [expr {[dict get $history current] - [dict get $history begin]}]
 	if {$recorded * [machine_info [get_active_cpu]_freq] < $LONGEST_INSTRUCTION} { return 0 }
-	travel {
+	travel back {
 		step_back_with_disks
 		# Otherwise running on would replay the writes of the undone future.
 		reverse truncatereplay

@@ -114,6 +114,14 @@ export class SymbolTable {
     );
   }
 
+  /** The labels that a C compiler may have given to functions. Those without a bank have no slot either. */
+  cFunctions(map: MemoryMap): MsxAddress[] {
+    const { labels } = this.#in(map);
+    return [...this.#symbols.keys()].flatMap(
+      (name) => (name.startsWith("_") && labels.find(name)?.address) || [],
+    );
+  }
+
   /** The label at an address, or the nearest of its bank that is less than `reach` bytes below. */
   nearest(address: MsxAddress, map: MemoryMap, reach: number): Nearest | undefined {
     if (address.space === "io") return undefined;

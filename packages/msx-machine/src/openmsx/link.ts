@@ -18,6 +18,13 @@ const SCRIPTS = [
   "person",
   "travel",
   "media",
+  "recording",
+  "logs",
+  "counts",
+  "frame-use",
+  "samples",
+  "instructions",
+  "calls",
   "session",
 ];
 /** `halts` is whether the CPU's debugger or the pause setting now stops emulation. */

@@ -35,11 +35,16 @@ export function addressesOf({ at, anyWindow }: MsxAddress): string {
 export class Points {
   /** By id, what was sent, as JSON. */
   #armed = new Map<number, string>();
+  #logs = "[]";
 
   constructor(private readonly link: Link) {}
 
   /** Sends only what has changed. */
-  async replace(points: readonly Point<Msx>[]): Promise<void> {
+  async replace(all: readonly Point<Msx>[]): Promise<void> {
+    const logs = all.filter(({ log }) => log).map(logToTcl);
+    if (JSON.stringify(logs) !== this.#logs) await this.link.call("set_logs", ...logs);
+    this.#logs = JSON.stringify(logs);
+    const points = all.filter(({ log }) => !log);
     const wanted = new Map(points.map((point) => [point.id, JSON.stringify(toTcl(point))]));
     const isSame = (id: number): boolean => wanted.get(id) === this.#armed.get(id);
     const removed = [...this.#armed.keys()].filter((id) => !isSame(id));
@@ -53,4 +58,16 @@ export class Points {
 function toTcl({ id, kind, address, length, condition = "1" }: Point<Msx>): (string | number)[] {
   const test = `${isMapped("$address", address)} && ${condition}`;
   return [id, NATIVE_TYPES[kind] ?? kind, addressesOf(address), address.at + length - 1, test];
+}
+
+function logToTcl({ id, kind, address, length, condition = "1", log = [] }: Point<Msx>): (string | number)[] {
+  return [
+    id,
+    NATIVE_TYPES[kind] ?? kind,
+    addressesOf(address),
+    length,
+    isMapped("$address", address),
+    condition,
+    ...log,
+  ];
 }

@@ -12,6 +12,7 @@ import type { TclValue } from "@retro/openmsx-ctl";
 import type { Msx, MsxAddress, MsxCpu } from "../debug/model.js";
 import type { Link } from "./link.js";
 import { LiveMsx } from "./live.js";
+import { OpenMsxLog } from "./log.js";
 import type { EmulatedMachine } from "./machine.js";
 import type { Observer } from "./observer.js";
 import { isMapped, Points } from "./points.js";
@@ -25,6 +26,7 @@ export function switchedOff(): RetroError {
 /** openMSX, as the debugger sees it. Stepping and conditions run inside the emulator, in Tcl. */
 export class OpenMsxTarget implements Target<Msx> {
   readonly live: LiveMsx;
+  readonly log: OpenMsxLog;
   readonly #points: Points;
   /** It goes along with the start of a run, and openMSX drops it at the stop. */
   #until: MsxAddress | undefined;
@@ -37,6 +39,7 @@ export class OpenMsxTarget implements Target<Msx> {
     readonly states: States,
   ) {
     this.live = new LiveMsx(link, machine);
+    this.log = new OpenMsxLog(link);
     this.#points = new Points(link);
   }
 

@@ -1,6 +1,6 @@
 import { deferred } from "@retro/core";
 import { findOpenMsx, type OpenMsx, startOpenMsx, tcl } from "@retro/openmsx-ctl";
-import { guestProgram, temporaryFolder } from "@retro/test-kit";
+import { guestProgram, labelsOf, temporaryFolder } from "@retro/test-kit";
 import { startServer, type TestClient } from "@retro/test-kit/client";
 import { MSX_SERVER } from "../servers.js";
 import { type Figure, median, medianMs } from "./figures.js";
@@ -45,6 +45,7 @@ export async function msxFigures(): Promise<Figure[]> {
       { name: "Size of the tool list", value: listBytes / 1000, unit: "KB", atMost: 60 },
       boot,
       ...(await Promise.all(emulators.map((bare) => latencies(client, bare)))).flat(),
+      ...(await recordingSpeeds(client)),
     ];
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
@@ -105,5 +106,43 @@ async function latencies({ call, image }: TestClient, bare: OpenMsx): Promise<Fi
       () => call("msx_local_debug", { action: "step" }),
       () => runToBreak(bare, "debug step"),
     ),
+  ];
+}
+
+/** On a MegaROM that calls and switches banks, and never waits in a HALT. */
+async function recordingSpeeds({ call }: TestClient): Promise<Figure[]> {
+  const label = labelsOf("CHORES.ROM");
+  await call("msx_local_boot", { profile: "cbios", cartridge: guestProgram("CHORES.ROM"), mapper: "ASCII8" });
+  await call("msx_local_memory_write", { space: "ram", address: label("hurried"), data_hex: "01" });
+  const run = async (count: number): Promise<{ seconds: number; emulated: number }> => {
+    const before = await call("msx_local_debug", { action: "pause" });
+    const start = performance.now();
+    const after = await call("msx_local_debug", { action: "frames", count, timeout: 120 });
+    return {
+      seconds: (performance.now() - start) / 1000,
+      emulated: Number(after.time) - Number(before.time),
+    };
+  };
+  const speed = async (sample: boolean, frames: number): Promise<number> => {
+    await call("msx_local_coverage", { action: "start", sample });
+    const { seconds, emulated } = await run(frames);
+    await call("msx_local_coverage", { action: "stop" });
+    return emulated / seconds;
+  };
+  const unit = "x real time";
+  const speeds = [
+    { name: "Speed while recording coverage", value: await speed(false, 200), unit, atLeast: 1 },
+    { name: "Speed while sampling", value: await speed(true, 2000), unit, atLeast: 10 },
+  ];
+  await call("msx_local_breakpoint", {
+    action: "set",
+    address: label("slow_inner"),
+    log: ["b", "hl", "word[sp]"],
+  });
+  const { seconds } = await run(50);
+  const { total } = await call("msx_local_trace_read", { limit: 0 });
+  return [
+    { name: "Logged hits", value: Number(total) / seconds, unit: "a second", atLeast: 20_000 },
+    ...speeds,
   ];
 }

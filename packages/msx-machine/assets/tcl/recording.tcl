@@ -1,0 +1,70 @@
+# What logs and counts share: a clock that only a step back turns back, and going on in another machine.
+
+variable clock_base 0.0
+variable clock_last 0.0
+# Two times that are closer than this are the same. It is far less than a CPU cycle.
+variable SAME_TIME 5e-9
+variable recorded_machine [machine]
+variable boot_event ""
+
+proc clock_now {} {
+	variable clock_base
+	variable clock_last
+	set clock_last [expr {[machine_info time] + $clock_base}]
+}
+
+# Runs a script that takes the CPU `back` in time, puts it `elsewhere`, or writes its `registers`.
+proc recorded {how script} {
+	suspend_logs
+	counts::suspend $how
+	set left_at [clock_now]
+	if {$how eq "back"} { set history_time [recorded_time] }
+	set old_place [list [pc] [sp]]
+	try {
+		uplevel 1 $script
+	} finally {
+		if {$how eq "registers" && [list [pc] [sp]] ne $old_place} { set how elsewhere }
+		record_from [expr {$how eq "back" ? $left_at - $history_time + [recorded_time] : $left_at}] $how
+	}
+}
+
+proc record_from {time how} {
+	variable clock_base [expr {$time - [machine_info time]}]
+	variable recorded_machine [machine]
+	resume_logs
+	counts::resume $how
+}
+
+# For a reset or another machine that somebody else brought about.
+proc notice_new_machine {} {
+	variable clock_base
+	variable clock_last
+	variable recorded_machine
+	variable SAME_TIME
+	if {[machine] eq ""} return
+	if {[machine] eq $recorded_machine && [machine_info time] + $clock_base > $clock_last - $SAME_TIME} return
+	record_from [expr {$clock_last + 4 * $SAME_TIME}] elsewhere
+}
+
+proc follow_boots {} {
+	variable boot_event [after boot [namespace current]::follow_boots]
+	notice_new_machine
+}
+
+proc end_recording {} {
+	variable boot_event
+	catch {after cancel $boot_event}
+	set_logs
+	counts::stop
+}
+
+# Calls `command` as the CPU takes an interrupt, while PC and SP are still the interrupted program's.
+proc on_interrupt {command} {
+	debug probe set_bp z80.acceptIRQ {} $command
+}
+
+# Then the instruction at PC has to wait, and openMSX fires its breakpoints when the handler returns.
+proc interrupt_is_due {} {
+	set MAY_INTERRUPT 4
+	expr {[register 27] & $MAY_INTERRUPT && [debug probe read z80.pendingIRQ]}
+}
