@@ -27,6 +27,7 @@ export { readScreen, type Screen, waitForText } from "./guest/screen.js";
 export { CONFIG_MODES, PROFILES, readSettings, type Settings } from "./guest/settings.js";
 export { parseSlot, type Slot } from "./guest/slots.js";
 export { pressKey, typeText } from "./guest/typing.js";
+export type { MsxHint } from "./hints.js";
 export type { BootOptions, LocalChannel } from "./openmsx/channel.js";
 export type { LocalSession } from "./openmsx/session.js";
 export { type Diagnosis, diagnose } from "./openmsx/setup/doctor.js";

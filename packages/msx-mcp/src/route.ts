@@ -81,7 +81,8 @@ export function agentRoute(desk: Desk): Route {
     captureInput,
     aftermath: shownAfter,
     use,
-    inMemory: (work, call, args) => use((machine) => work(new Memory(machine, desk.symbols)), call, args),
+    inMemory: (work, call, args) =>
+      use((machine) => work(new Memory(machine, desk.agent.symbols)), call, args),
     watch: use,
     drive: use,
     type: (work, call) =>

@@ -17,6 +17,7 @@ import {
   openSerial,
   tcpEndpoint,
 } from "@retro/msx-wire";
+import type { ProgramSymbols } from "../debug/program-symbols.js";
 import type { SymbolTable } from "../debug/symbols.js";
 import { formatRange } from "../guest/memory.js";
 import type { Settings } from "../guest/settings.js";
@@ -79,8 +80,13 @@ export class AgentChannel {
 
   constructor(
     private readonly settings: Settings,
-    private readonly symbols: SymbolTable,
+    private readonly programSymbols: ProgramSymbols,
   ) {}
+
+  /** On a bench, they are the emulator's. */
+  get symbols(): SymbolTable {
+    return this.benchId ? this.programSymbols.table : this.programSymbols.agentTable;
+  }
 
   get isConnected(): boolean {
     return this.#current !== undefined;
@@ -117,7 +123,9 @@ export class AgentChannel {
       const client = await AgentClient.open(stream, { ...options, key });
       await this.#end();
       const current = {
-        session: new AgentSession(client, this.settings, this.symbols),
+        session: new AgentSession(client, this.settings, async (labels) =>
+          benchId ? this.programSymbols.addLabels(labels) : this.programSymbols.agentTable.add(labels),
+        ),
         description,
         benchId,
       };
@@ -186,8 +194,7 @@ export class AgentChannel {
 
   #nothingHere(): RetroError {
     if (this.#loss) return lost(this.#loss);
-    const advice = "Call msx_agent_connect or msx_agent_listen, or msx_tcp_bench_start for an emulated one.";
-    return new RetroError("no-session", "caller", `No agent is connected. ${advice}`);
+    return new RetroError("no-session", "caller", "No agent is connected.", { hint: "connect-agent" });
   }
 }
 
@@ -203,5 +210,5 @@ async function askState(session: AgentSession, options: WaitOptions = {}): Promi
 }
 
 function lost(fate: string): RetroError {
-  return new RetroError("agent-lost", "peer", `${fate} Call msx_agent_connect or msx_agent_listen again.`);
+  return new RetroError("agent-lost", "peer", fate, { hint: "connect-agent" });
 }

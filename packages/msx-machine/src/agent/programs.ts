@@ -37,7 +37,7 @@ const STRING_BYTES = 200;
 const COMMAND_FRAMES = 3 * FRAMES_PER_SECOND;
 const FIRST_ANSWER_MS = 1000;
 const NO_RETURN =
-  "The code was loaded, but its call did not return in time. Try msx_agent_stop. Give a longer timeout for slow code, or execute run for a program that does not return.";
+  "The code was loaded, but its call did not return in time. Give a longer timeout for slow code, or execute run for a program that does not return.";
 const SILENCED =
   "The agent fell silent at the command that starts it, as it does when a program takes over the interrupt.";
 
@@ -103,7 +103,7 @@ export async function loadSourceOnAgent(
   const { origin: address, code, symbols } = await assembleSource(session.settings, source, origin, options);
   const entry = { address, mode: options.execute ?? "none" };
   const loaded = await loadDirectly(session, [{ space: "ram", address, data: code }], entry, options);
-  session.symbols.add(symbols);
+  await session.addLabels(symbols);
   return { ...loaded, symbols: symbols.length };
 }
 
@@ -122,7 +122,7 @@ async function loadDirectly(
   if (entry.mode === "call") {
     await client.call(entry.address, { signal, timeoutMs }).catch((error: unknown) => {
       throw hasCode(error, "timeout")
-        ? new RetroError("timeout", "peer", NO_RETURN, { cause: error })
+        ? new RetroError("timeout", "peer", NO_RETURN, { cause: error, hint: "stop-agent-program" })
         : error;
     });
     return { ...loaded, started: true, returned: true };

@@ -1,7 +1,7 @@
 import { hex, RetroError, type WaitOptions } from "@retro/core";
 import type { AgentClient, AgentRunState, Runtime } from "@retro/msx-wire";
+import type { ProgramSymbol } from "@retro/z80";
 import { REGISTER_FILE_BYTES, Registers } from "@retro/z80";
-import type { SymbolTable } from "../debug/symbols.js";
 import type { Settings } from "../guest/settings.js";
 import { formatSlot, type Slot } from "../guest/slots.js";
 import { BasicOwner } from "./basic-owner.js";
@@ -39,7 +39,7 @@ export class AgentSession {
   constructor(
     readonly client: AgentClient,
     readonly settings: Settings,
-    readonly symbols: SymbolTable,
+    readonly addLabels: (labels: readonly ProgramSymbol[]) => Promise<unknown>,
   ) {
     this.#lease = new Lease(client);
     this.#mapper = new Mapper(client);
@@ -61,7 +61,7 @@ export class AgentSession {
   async requireIdleMonitor(what: string, options?: WaitOptions): Promise<void> {
     this.require("monitor", what);
     if ((await this.runState(options)) === "idle") return;
-    throw new RetroError("busy", "caller", "A program is running. Call msx_agent_stop first.");
+    throw new RetroError("busy", "caller", "A program is running.", { hint: "stop-agent-program" });
   }
 
   /** `what` is the subject of the refusal, such as "Typing". */

@@ -2,10 +2,12 @@ import { randomBytes } from "node:crypto";
 import { deferred, RetroError, SerialQueue, type WaitOptions } from "@retro/core";
 import type { Runtime } from "@retro/msx-wire";
 import type { AgentChannel, AgentStatus } from "../agent/channel.js";
+import type { Relabelling } from "../debug/program-symbols.js";
 import { FRAMES_PER_SECOND } from "../guest/machine.js";
 import { atDosPrompt, readScreen, type Screen, watchScreen } from "../guest/screen.js";
 import type { Settings } from "../guest/settings.js";
 import { typeText } from "../guest/typing.js";
+import type { MsxHint } from "../hints.js";
 import type { LocalChannel, LocalStatus } from "../openmsx/channel.js";
 import type { Changes } from "../openmsx/media/changes.js";
 import type { LocalSession } from "../openmsx/session.js";
@@ -31,6 +33,8 @@ export interface BenchStatus {
   local?: LocalStatus;
   agent?: AgentStatus | undefined;
   note?: string | undefined;
+  /** What to do about the note. */
+  hint?: MsxHint;
 }
 
 interface Pair {
@@ -59,9 +63,7 @@ export class Bench {
   ) {}
 
   /** Replaces the local channel's emulator. With a bench whose agent was disconnected, it connects that again. */
-  start(
-    options: BenchOptions = {},
-  ): Promise<Changes & { reconnected?: boolean; warnings?: string[] | undefined }> {
+  start(options: BenchOptions = {}): Promise<Changes & Relabelling & { reconnected?: boolean }> {
     return this.#changes.run(async () => {
       const { mode = "resident", debug = false, window, cartridge, signal } = options;
       if (debug && mode !== "monitor") throw refusal("bad-argument", 'debug needs mode "monitor".');
@@ -104,14 +106,13 @@ export class Bench {
   /** A silent agent holds it up for two seconds at most. */
   async status(): Promise<BenchStatus> {
     const pair = this.#pair;
-    if (!pair)
-      return { running: false, note: `${this.#loss ?? "There is no bench."} Call msx_tcp_bench_start.` };
+    if (!pair) return { running: false, note: this.#loss ?? "There is no bench.", hint: "start-bench" };
     const [local, agent] = await Promise.all([
       this.local.status(),
       this.agent.benchId === pair.id ? this.agent.status({ timeoutMs: STATUS_MS }) : undefined,
     ]);
     const { id, mode, firmware } = pair;
-    return { running: true, bench_id: id, mode, firmware, local, agent, note: noteOn(local, agent) };
+    return { running: true, bench_id: id, mode, firmware, local, agent, ...noteOn(local, agent) };
   }
 
   /** `ended` says whether there was a bench. An agent that is not the bench's stays connected. */
@@ -132,16 +133,10 @@ export class Bench {
     const pair = this.#pair;
     const differs = (mode && mode !== pair?.mode) || cartridge || debug || window;
     if (pair && (differs || this.agent.benchId === pair.id)) {
-      throw refusal(
-        "bench-running",
-        `Bench ${pair.id} is running. For another, call msx_tcp_bench_shutdown first.`,
-      );
+      throw refusal("bench-running", `Bench ${pair.id} is running.`, "end-bench");
     }
     if (this.agent.isConnected) {
-      throw refusal(
-        "agent-connected",
-        "Another MSX is on the agent channel. Call msx_agent_disconnect first.",
-      );
+      throw refusal("agent-connected", "Another MSX is on the agent channel.", "disconnect-agent");
     }
   }
 
@@ -168,15 +163,15 @@ export class Bench {
   }
 }
 
-function refusal(code: string, message: string): RetroError {
-  return new RetroError(code, "caller", message);
+function refusal(code: string, message: string, hint?: MsxHint): RetroError {
+  return new RetroError(code, "caller", message, { hint });
 }
 
-function noteOn(local: LocalStatus, agent: AgentStatus | undefined): string | undefined {
-  if (!agent) return "The agent channel is not on this bench. msx_tcp_bench_start connects it again.";
+function noteOn(local: LocalStatus, agent: AgentStatus | undefined): Pick<BenchStatus, "note" | "hint"> {
+  if (!agent) return { note: "The agent channel is not on this bench.", hint: "start-bench" };
   if (local.state === "stopped")
-    return "The CPU is stopped, so the agent is silent. Continue with msx_local_debug.";
-  return undefined;
+    return { note: "The CPU is stopped, so the agent is silent.", hint: "continue" };
+  return {};
 }
 
 /** Runs the machine until the agent has set up the 8251, and DOS has its prompt back from a resident. */

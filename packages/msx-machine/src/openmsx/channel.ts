@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { badArgument, hasCode, joinNotes, messageOf, RetroError, SerialQueue } from "@retro/core";
 import { DebugWindow } from "@retro/debug-window";
-import type { LoadedState, Shelf } from "@retro/debugger";
+import type { LoadedState, Remembered, Shelf } from "@retro/debugger";
 import { attachOpenMsx, type OpenMsx } from "@retro/openmsx-ctl";
 import type { Msx, MsxReport } from "../debug/model.js";
-import type { SymbolTable } from "../debug/symbols.js";
+import type { ProgramSymbols, Relabelling } from "../debug/program-symbols.js";
 import type { RunState } from "../guest/machine.js";
 import type { Settings } from "../guest/settings.js";
 import type { Changes } from "./media/changes.js";
@@ -24,6 +24,8 @@ export interface BootOptions extends Omit<StartOptions, "window">, StartupOption
   cartridge?: string | undefined;
   disk?: string | undefined;
   mapper?: string | undefined;
+  /** Sets the last emulator's breakpoints again, by the names that they were given. */
+  keepBreakpoints?: boolean | undefined;
   /** Runs before the media go in and the power comes on. */
   prepare?: (session: LocalSession, scratchFolder: string) => Promise<void>;
 }
@@ -51,18 +53,19 @@ export class LocalChannel {
   #loss: string | undefined;
   /** What became of that one's writes. The next boot, attach or shutdown says so. */
   #left: Promise<Changes> | undefined;
+  #lastBreakpoints: readonly Remembered<Msx>[] = [];
   readonly #changes = new SerialQueue();
 
   constructor(
     private readonly settings: Settings,
-    private readonly symbols: SymbolTable,
+    private readonly symbols: ProgramSymbols,
   ) {
     this.states = new StateStore(settings);
     this.#shelf = { recordings: new Map(), states: this.states.named };
   }
 
   /** Replaces the current emulator once the new one has its media. A bad request replaces nothing. */
-  boot(options: BootOptions = {}): Promise<Startup & Changes> {
+  boot(options: BootOptions = {}): Promise<Startup & Changes & Relabelling> {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("replaced");
       if (options.mapper && !options.cartridge) throw badArgument("A mapper needs a cartridge.");
@@ -78,26 +81,32 @@ export class LocalChannel {
         await this.#session?.keeper.settle();
         warnings.push(...(await insertMedia(opened, launch.profile, scratchFolder, options)));
       });
+      const earlier = options.keepBreakpoints ? this.#lastBreakpoints : [];
+      const relabelled = await session.occupants.begin(earlier, scratchFolder);
       if (options.window === "browser") await this.window.open();
       const startup = await session.reset(options);
       await session.machine.frozen(() => session.keeper.recordHistory());
       const { note, ...kept } = changes;
-      const all = [...warnings, ...(startup.warnings ?? []), ...(note ? [note] : [])];
-      return { ...startup, ...kept, warnings: all.length > 0 ? all : undefined };
+      const all = [warnings, relabelled.warnings, startup.warnings, note].flatMap((each) => each ?? []);
+      return { ...startup, ...kept, ...relabelled, warnings: all.length > 0 ? all : undefined };
     }, options.signal);
   }
 
   attach(
     options: { socketPath?: string | undefined; signal?: AbortSignal | undefined } = {},
-  ): Promise<Changes> {
+  ): Promise<Changes & Relabelling> {
     return this.#changes.run(async () => {
       this.#session?.refuseOnBench("replaced");
       const emulator = await attachOpenMsx({ ...options, env: this.settings.env });
       const current = this.#session?.link.emulator;
       // Taking up the emulator that is already in use would first end it.
       if (current && current.pid === emulator.pid) return emulator.close().then(() => ({}));
-      const { changes } = await this.#adopt(emulator, undefined);
-      return { ...changes, note: joinNotes(changes.note, ...(await recoverAbandoned(this.settings))) };
+      const { session, changes } = await this.#adopt(emulator, undefined);
+      return {
+        ...changes,
+        ...(await session.occupants.begin()),
+        note: joinNotes(changes.note, ...(await recoverAbandoned(this.settings))),
+      };
     }, options.signal);
   }
 
@@ -194,7 +203,7 @@ export class LocalChannel {
     this.#session = session;
     void emulator.ended.then((fate) => {
       if (this.#session !== session) return;
-      this.#session = undefined;
+      this.#letGo();
       this.#loss = fate;
       void this.window.clear(fate);
       this.#left = session.close().catch((error: unknown) => ({ note: messageOf(error) }));
@@ -206,7 +215,8 @@ export class LocalChannel {
 
   async #end(): ReturnType<LocalChannel["shutdown"]> {
     const [session, left] = [this.#session, this.#left];
-    this.#session = this.#loss = this.#left = undefined;
+    this.#letGo();
+    this.#loss = this.#left = undefined;
     await this.window.clear();
     if (!session) return { ended: false, ...(await left) };
     const changes = await session.close();
@@ -215,13 +225,16 @@ export class LocalChannel {
       : { ended: false, detached: true, ...changes };
   }
 
+  #letGo(): void {
+    if (!this.#session) return;
+    this.#lastBreakpoints = this.#session.breakpoints.remembered;
+    this.#session = undefined;
+    this.symbols.end();
+  }
+
   #nothingHere(): RetroError {
     if (this.#loss) return lost(this.#loss);
-    return new RetroError(
-      "no-session",
-      "caller",
-      "No openMSX is running. Call msx_local_boot, or msx_local_attach.",
-    );
+    return new RetroError("no-session", "caller", "No openMSX is running.", { hint: "boot" });
   }
 }
 
@@ -248,9 +261,5 @@ async function insertMedia(
 }
 
 function lost(fate: string): RetroError {
-  return new RetroError(
-    "emulator-lost",
-    "peer",
-    `${fate.replace(/\.?$/, ".")} Call msx_local_boot or msx_local_attach to start again.`,
-  );
+  return new RetroError("emulator-lost", "peer", fate.replace(/\.?$/, "."), { hint: "boot" });
 }

@@ -39,12 +39,13 @@ export class Injector {
   load(
     blocks: readonly Block[],
     entry: Entry | undefined,
-    options: WaitOptions & { verify: boolean },
+    options: WaitOptions & { verify: boolean; onWritten: () => Promise<void> },
   ): Promise<Outcome> {
     return this.machine.frozen(async () => {
       const before = await this.#quietMoment(options.signal);
       if (!entry || entry.mode === "none") {
         await writeBlocks(this.machine, blocks, options.verify);
+        await options.onWritten();
         return {};
       }
       if (before.state === "off")
@@ -56,6 +57,7 @@ export class Injector {
       await this.#checkStack(blocks, visit);
       await writeBlocks(this.machine, [...blocks, { space: "ram", ...visit }], options.verify);
       this.#visits = [...this.#visits.slice(-7), visit];
+      await options.onWritten();
 
       // Only an interrupt ends a HALT.
       const mayBeHalted = (await this.machine.read("ram", (registers.get("pc") - 1) & 0xffff, 1))[0] === HALT;

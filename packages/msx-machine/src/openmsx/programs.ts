@@ -1,7 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { hex, joinNotes, RetroError, type WaitOptions } from "@retro/core";
 import { type ApplicationFormat, type Entry, readApplication } from "@retro/msx-files";
+import type { ProgramSymbol } from "@retro/z80";
 import { ASSETS } from "../assets.js";
+import type { Relabelling } from "../debug/program-symbols.js";
 import { assembleSource, describeLoad, type Loaded, type LoadOptions } from "../guest/loading.js";
 import { FRAMES_PER_SECOND } from "../guest/machine.js";
 import type { Block } from "../guest/memory.js";
@@ -21,6 +23,13 @@ const CONSOLE_STACK = 0x100;
 /** After a program, DOS may read its interpreter from disk before it prompts. */
 const PROMPT_FRAMES = 3 * FRAMES_PER_SECOND;
 
+interface Loading extends LoadOptions {
+  /** Runs once the program is in place and before it starts, so that its breakpoints are in theirs. */
+  relabel(): Promise<Relabelling>;
+}
+type Starting = Loading & { execute: Entry["mode"] };
+type Result = Loaded & Relabelling;
+
 function refuse(code: string, problem: string): never {
   throw new RetroError(code, "caller", problem);
 }
@@ -36,7 +45,7 @@ export class Programs {
   async loadFile(
     path: string,
     options: LoadOptions & { format?: ApplicationFormat | undefined },
-  ): Promise<Loaded & { name: string; format: ApplicationFormat }> {
+  ): Promise<Result & { name: string; format: ApplicationFormat }> {
     const { name, format, segments, entry, rom, requires, mapper, note } = await readApplication(
       path,
       options.format,
@@ -52,11 +61,14 @@ export class Programs {
     if (requires.length > 0) checkRequirements(requires, await this.session.info());
     if (!entry && execute !== "none")
       refuse("no-entry", `${path} has no entry address, so it can only be loaded.`);
-    this.session.loadedProgram = await realPathOf(path);
+    const relabel = async (): Promise<Relabelling> => {
+      this.session.loadedProgram = await realPathOf(path);
+      return this.session.occupants.fileLoaded(path);
+    };
     const code = format === "com" ? segments[0]?.data : undefined;
     const loaded = await (code
-      ? this.#loadCom("APP.COM", code, { ...options, execute })
-      : this.#load(segments, entry && { ...entry, mode: execute }, options));
+      ? this.#loadCom("APP.COM", code, { ...options, execute, relabel })
+      : this.#load(segments, entry && { ...entry, mode: execute }, { ...options, relabel }));
     return { name, format, ...loaded, note: joinNotes(note, loaded.note) };
   }
 
@@ -65,15 +77,17 @@ export class Programs {
     source: string,
     origin: number,
     options: LoadOptions,
-  ): Promise<Loaded & { symbols: number }> {
+  ): Promise<Omit<Result, "symbols"> & { symbols: number }> {
     const {
       origin: address,
       code,
       symbols,
     } = await assembleSource(this.session.settings, source, origin, options);
     const entry = { address, mode: options.execute ?? "none" };
-    const loaded = await this.#load([{ space: "ram", address, data: code }], entry, options);
-    this.session.symbols.add(symbols);
+    const loaded = await this.#load([{ space: "ram", address, data: code }], entry, {
+      ...options,
+      relabel: () => this.#addLabels(symbols),
+    });
     return { ...loaded, symbols: symbols.length };
   }
 
@@ -81,7 +95,7 @@ export class Programs {
     source: string,
     name: string,
     options: WaitOptions & { run: boolean },
-  ): Promise<Loaded & { bytes: number }> {
+  ): Promise<Result & { bytes: number }> {
     const file = dosName(name.includes(".") ? name : `${name}.COM`);
     if (!file.endsWith(".COM"))
       refuse("bad-name", `DOS runs only a file whose name ends in .COM, not ${file}.`);
@@ -93,47 +107,61 @@ export class Programs {
     );
     if (origin !== COM_ORIGIN)
       refuse("bad-origin", `A DOS program starts at 0100h, not at ${hex(origin, 4)}h.`);
-    if (!options.run) await this.session.putFile({ name: file, data: code, signal: options.signal });
-    const loaded = options.run
-      ? await this.#loadCom(file, code, { ...options, execute: "call" })
-      : ({ execute: "none", dos_file: file } as const);
-    this.session.symbols.add(symbols);
+    const loading = { ...options, relabel: () => this.#addLabels(symbols) };
+    const loaded = await (options.run
+      ? this.#loadCom(file, code, { ...loading, execute: "call" })
+      : this.#runUnderDos(file, code, { ...loading, execute: "none" }));
     return { ...loaded, bytes: code.length };
   }
 
-  async #load(blocks: readonly Block[], entry: Entry | undefined, options: LoadOptions): Promise<Loaded> {
+  async #addLabels(symbols: readonly ProgramSymbol[]): Promise<Relabelling> {
+    return { breakpoints: await this.session.programSymbols.addLabels(symbols) };
+  }
+
+  async #load(blocks: readonly Block[], entry: Entry | undefined, options: Loading): Promise<Result> {
     const { machine } = this.session;
     const { verify = true, signal } = options;
     const execute = entry?.mode ?? "none";
     return machine.briskly(async () => {
-      const outcome = await this.injector.load(blocks, entry, { ...options, verify });
+      let relabelled: Relabelling = {};
+      const onWritten = async (): Promise<void> => {
+        relabelled = await options.relabel();
+      };
+      const outcome = await this.injector.load(blocks, entry, { ...options, verify, onWritten });
       const screen = execute === "none" ? undefined : await settledScreen(machine, signal);
-      return { ...describeLoad(blocks, entry, verify), ...outcome, ...screen };
+      return { ...describeLoad(blocks, entry, verify), ...outcome, ...relabelled, ...screen };
     });
   }
 
-  async #insert(path: string, execute: Entry["mode"], { signal }: WaitOptions): Promise<Loaded> {
+  async #insert(path: string, execute: Entry["mode"], { signal }: WaitOptions): Promise<Result> {
     if (execute === "call") refuse("bad-argument", "A cartridge cannot be called. Use execute run, or none.");
     this.session.refuseOnBench("restarted with another cartridge");
     const device = await this.session.cartridgeDevice();
-    const { note } = await this.session.changeMedia({ device, path, signal });
+    const {
+      note,
+      symbols,
+      breakpoints,
+      warnings: onSymbols,
+    } = await this.session.changeMedia({ device, path, signal });
+    const relabelled = { symbols, breakpoints, warnings: onSymbols };
     if (execute === "none")
-      return { execute, note: joinNotes(`It is in ${device}, and starts at the next reset.`, note) };
+      return {
+        execute,
+        ...relabelled,
+        note: joinNotes(`It is in ${device}, and starts at the next reset.`, note),
+      };
     const { reached, warnings = [] } = await this.session.reset({ signal });
     const screen = await readScreen(this.session.machine);
     return {
       execute,
+      ...relabelled,
       started: reached === "cartridge",
       ...screen,
       note: joinNotes(...warnings, note, screen.note),
     };
   }
 
-  async #loadCom(
-    name: string,
-    code: Buffer,
-    options: LoadOptions & { execute: Entry["mode"] },
-  ): Promise<Loaded> {
+  async #loadCom(name: string, code: Buffer, options: Starting): Promise<Result> {
     if (atDosPrompt(await readScreen(this.session.machine))) return this.#runUnderDos(name, code, options);
     if ((await this.session.link.call("is_under_dos")) === "1") {
       const { machine } = this.session;
@@ -146,16 +174,13 @@ export class Programs {
     return this.#runOnConsole(code, options);
   }
 
-  async #runUnderDos(
-    name: string,
-    data: Buffer,
-    options: LoadOptions & { execute: Entry["mode"] },
-  ): Promise<Loaded> {
+  async #runUnderDos(name: string, data: Buffer, options: Starting): Promise<Result> {
     const { machine, errands } = this.session;
     const { execute, signal, timeoutMs = 10_000 } = options;
     if (execute !== "none") await requireRunning(machine);
     await this.session.putFile({ name, data, signal });
-    if (execute === "none") return { execute, dos_file: name };
+    const placed = { execute, dos_file: name, ...(await options.relabel()) };
+    if (execute === "none") return placed;
     return machine.briskly(async () => {
       await feedKeys(machine, await keyCodes(machine, `A:${name}\n`), { signal });
       const frames = (timeoutMs / 1000) * FRAMES_PER_SECOND;
@@ -167,12 +192,12 @@ export class Programs {
         execute === "call" ? frames : FRAMES_PER_SECOND,
         signal,
       );
-      return { execute, dos_file: name, started, returned: started && accepted, ...screen };
+      return { ...placed, started, returned: started && accepted, ...screen };
     });
   }
 
   /** The program goes into the RAM behind the BIOS, and a small console of our own stands in for DOS. */
-  async #runOnConsole(data: Buffer, options: LoadOptions & { execute: Entry["mode"] }): Promise<Loaded> {
+  async #runOnConsole(data: Buffer, options: Starting): Promise<Result> {
     if (COM_ORIGIN + data.length > CONSOLE_ORIGIN - CONSOLE_STACK) {
       refuse(
         "too-large",

@@ -7,6 +7,7 @@ import type { OpenMsx } from "@retro/openmsx-ctl";
 import { Memory } from "../debug/memory.js";
 import type { Msx, MsxReport } from "../debug/model.js";
 import { MsxPlatform, type MsxView } from "../debug/platform.js";
+import type { ProgramSymbols, Relabelling } from "../debug/program-symbols.js";
 import { MemorySearch } from "../debug/search.js";
 import type { SymbolTable } from "../debug/symbols.js";
 import type { Input } from "../guest/keys.js";
@@ -23,6 +24,7 @@ import { type DiskOptions, Drives, type FileToPut, type WrittenDiskFile } from "
 import { Keeper } from "./media/keeper.js";
 import { type ChangedMedia, listMedia, type MediaChange } from "./media/media.js";
 import { Observer } from "./observer.js";
+import { Occupants } from "./occupants.js";
 import { Programs } from "./programs.js";
 import type { StartedEmulator } from "./setup/start.js";
 import { Snapshot } from "./snapshot.js";
@@ -56,6 +58,8 @@ const GOES_ON_WITH_COPIES =
 export class LocalSession extends Debugger<Msx> {
   readonly machine: EmulatedMachine;
   readonly memory: Memory;
+  readonly symbols: SymbolTable;
+  readonly occupants: Occupants;
   readonly errands: Errands;
   readonly programs: Programs;
   readonly search: MemorySearch;
@@ -68,12 +72,13 @@ export class LocalSession extends Debugger<Msx> {
   private constructor(
     readonly link: Link,
     readonly settings: Settings,
-    readonly symbols: SymbolTable,
+    readonly programSymbols: ProgramSymbols,
     readonly keeper: Keeper,
     private readonly launch: Launch | undefined,
     shelf: Shelf<Msx>,
     first: Snapshot,
   ) {
+    const symbols = programSymbols.table;
     const machine = new EmulatedMachine(link, launch?.window === false);
     const observer = new Observer(link, machine, first);
     const states = new MachineStates(() => this, observer);
@@ -84,7 +89,7 @@ export class LocalSession extends Debugger<Msx> {
       checkSlot: (slot) => machine.checkSlot(slot),
       compile: (expression, kind) => compileToTcl(expression, kind, symbols),
       program: async () => (await this.program()) ?? this.bareProgram(),
-      identify: () => view.program(),
+      identify: async () => programSymbols.identity || view.program(),
     };
     super(
       new OpenMsxTarget(link, machine, observer, new RecordedHistory(observer, keeper), states),
@@ -92,17 +97,19 @@ export class LocalSession extends Debugger<Msx> {
       shelf,
     );
     this.machine = machine;
+    this.symbols = symbols;
     this.memory = new Memory(machine, symbols, view);
     this.errands = new Errands(link, machine, observer, this.execution);
     this.programs = new Programs(this);
     this.drives = new Drives(link.emulator, settings, keeper);
+    this.occupants = new Occupants(this.drives, this.breakpoints, programSymbols);
     this.search = new MemorySearch(this.machine);
   }
 
   static async open(
     emulator: OpenMsx,
     settings: Settings,
-    symbols: SymbolTable,
+    symbols: ProgramSymbols,
     shelf: Shelf<Msx>,
     launch?: Launch,
   ): Promise<LocalSession> {
@@ -161,7 +168,7 @@ export class LocalSession extends Debugger<Msx> {
   refuseOnBench(fate: string): void {
     if (!this.benchId) return;
     const problem = `This openMSX is bench ${this.benchId}, and cannot be ${fate}.`;
-    throw new RetroError("bench-running", "caller", `${problem} End it with msx_tcp_bench_shutdown.`);
+    throw new RetroError("bench-running", "caller", problem, { hint: "end-bench" });
   }
 
   async reset(options: StartupOptions = {}): Promise<Startup> {
@@ -170,10 +177,10 @@ export class LocalSession extends Debugger<Msx> {
     return startUp(this.link, this.machine, this.errands, options);
   }
 
-  async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes> {
+  async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes & Relabelling> {
     const changed = await this.drives.change(change);
     this.loadedProgram ??= await this.drives.firstOwner(/^disk/);
-    return changed;
+    return { ...changed, ...(await this.occupants.mediumChanged(changed.device)) };
   }
 
   /** Whose states these are. Undefined for a machine with nothing of the user's in it. */

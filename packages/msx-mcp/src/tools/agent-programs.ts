@@ -46,7 +46,7 @@ export function agentProgramTools(desk: Desk): Tool[] {
       output: { symbols: z.int(), ...loadedOutput },
       run: ({ source, address, timeout, ...given }, { signal }) =>
         agent.use((session) =>
-          loadSourceOnAgent(session, source, parseAddress(address, desk.symbols), {
+          loadSourceOnAgent(session, source, parseAddress(address, desk.agent.symbols), {
             execute: executionOf(given),
             signal,
             timeoutMs: milliseconds(timeout),

@@ -131,7 +131,7 @@ export function agentTools(desk: Desk): Tool[] {
       output: { instructions: z.array(object), next_address: z.string(), note: z.string().optional() },
       run: ({ address, count }, { signal }) =>
         agent.use((session) =>
-          new Memory(session.machine({ signal }), desk.symbols).disassemble({ address }, count),
+          new Memory(session.machine({ signal }), agent.symbols).disassemble({ address }, count),
         ),
     }),
     defineTool({

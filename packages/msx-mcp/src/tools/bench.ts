@@ -1,6 +1,8 @@
+import { joinNotes } from "@retro/core";
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import type { Desk } from "@retro/msx-machine";
-import { changes } from "./media.js";
+import { ADVICE } from "../advice.js";
+import { changes, relabelling } from "./media.js";
 import {
   ACTS,
   flag,
@@ -27,6 +29,10 @@ const status = {
 
 export function benchTools(desk: Desk): Tool[] {
   const { bench } = desk;
+  const advisedStatus = async (): ReturnType<typeof bench.status> => {
+    const { hint, ...status } = await bench.status();
+    return { ...status, note: joinNotes(status.note, hint && ADVICE[hint]) };
+  };
   return [
     defineTool({
       name: "msx_tcp_bench_start",
@@ -42,7 +48,7 @@ export function benchTools(desk: Desk): Tool[] {
         debug: flag,
         timeout,
       },
-      output: { ...status, ...changes, reconnected: flag, warnings: z.array(z.string()).optional() },
+      output: { ...status, ...changes, reconnected: flag, ...relabelling },
       queue,
       async run({ cartridge, timeout, ...options }, { signal }) {
         const timeoutMs = milliseconds(timeout);
@@ -52,7 +58,7 @@ export function benchTools(desk: Desk): Tool[] {
           timeoutMs,
           signal,
         });
-        return { ...(await bench.status()), ...started };
+        return { ...(await advisedStatus()), ...started };
       },
     }),
     defineTool({
@@ -63,7 +69,7 @@ export function benchTools(desk: Desk): Tool[] {
       hints: LOOKS,
       input: {},
       output: status,
-      run: () => bench.status(),
+      run: advisedStatus,
     }),
     defineTool({
       name: "msx_tcp_bench_shutdown",

@@ -1,8 +1,8 @@
-import { windowTool } from "@retro/debug-tools";
+import { startArguments, windowTool } from "@retro/debug-tools";
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import { CONFIG_MODES, type Desk, diagnose, PROFILES, readScreen } from "@retro/msx-machine";
 import { driveLocal } from "../route.js";
-import { changes, diskOptions } from "./media.js";
+import { changes, diskOptions, relabelling } from "./media.js";
 import {
   ACTS,
   aftermath,
@@ -105,11 +105,21 @@ export function emulatorTools(desk: Desk): Tool[] {
         disk: path.optional().describe("An image or a folder"),
         ...diskOptions,
         stop_on_entry,
+        ...startArguments,
       },
-      output: { ...status, ...startup },
+      output: { ...status, ...startup, ...relabelling },
       queue,
       async run(
-        { config_mode, stop_on_entry, cartridge, disk, write_back, restore_changes, ...options },
+        {
+          config_mode,
+          stop_on_entry,
+          cartridge,
+          disk,
+          write_back,
+          restore_changes,
+          keep_breakpoints,
+          ...options
+        },
         { signal },
       ) {
         const booted = await local.boot({
@@ -120,6 +130,7 @@ export function emulatorTools(desk: Desk): Tool[] {
           disk: userPath(desk, disk),
           writeBack: write_back,
           restoreChanges: restore_changes,
+          keepBreakpoints: keep_breakpoints,
           signal,
         });
         return { ...(await local.status()), ...booted, ...(await lookAround()) };
@@ -133,7 +144,7 @@ export function emulatorTools(desk: Desk): Tool[] {
       group,
       hints: { ...ACTS, openWorld: true },
       input: { socket_path: path.optional() },
-      output: status,
+      output: { ...status, ...relabelling },
       queue,
       async run({ socket_path }, { signal }) {
         const left = await local.attach({ socketPath: userPath(desk, socket_path), signal });
@@ -193,12 +204,18 @@ export function emulatorTools(desk: Desk): Tool[] {
           .max(1 << 20),
         timeout,
       },
-      output: { result: z.string(), note: text },
+      output: { result: z.string(), stop: aftermath.stop, note: text },
       queue,
       run: ({ tcl, timeout }, { signal }) =>
-        local.use(async ({ link }) => ({
-          result: await link.emulator.command(tcl, { signal, timeoutMs: milliseconds(timeout) }),
-        })),
+        local.use(async (session) => {
+          const { execution, link, target } = session;
+          await target.catchUp?.();
+          const { serial } = execution;
+          const result = await link.emulator.command(tcl, { signal, timeoutMs: milliseconds(timeout) });
+          await target.catchUp?.();
+          // A stop that the script made is no news that should hold up the next run.
+          return { result, stop: execution.serial === serial ? undefined : await session.stopIfAny() };
+        }),
     }),
   ];
 }

@@ -1,3 +1,4 @@
+import { startFields } from "@retro/debug-tools";
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import type { Desk } from "@retro/msx-machine";
 import { flag, OVERWRITES, path, text, userPath } from "./shared.js";
@@ -11,6 +12,8 @@ export const diskOptions = {
 const names = z.array(z.string()).optional();
 /** What became of the guest's writes. */
 export const changes = { changed_files: names, kept_in: text, written_back: names, note: text };
+/** What a change of program did to the symbols and the breakpoints. */
+export const relabelling = { ...startFields, warnings: names };
 
 export function mediaTools(desk: Desk): Tool[] {
   return [
@@ -27,7 +30,7 @@ export function mediaTools(desk: Desk): Tool[] {
         mapper: text,
         ...diskOptions,
       },
-      output: { device: z.string(), path: z.string().nullable(), mapper: text, ...changes },
+      output: { device: z.string(), path: z.string().nullable(), mapper: text, ...changes, ...relabelling },
       queue,
       run: ({ path, write_back, restore_changes, ...change }, { signal }) =>
         desk.local.use((session) =>

@@ -1,6 +1,7 @@
 import { defineTool, type Tool, z } from "@retro/mcp-kit";
 import { type Desk, parseAddress, runBasic } from "@retro/msx-machine";
 import { driveLocal } from "../route.js";
+import { relabelling } from "./media.js";
 import {
   appInput,
   asmInput,
@@ -14,6 +15,7 @@ import {
 import { ACTS, aftermath, flag, milliseconds, registers, text, userPath } from "./shared.js";
 
 const [group, queue] = ["local", "local"];
+const { breakpoints } = relabelling;
 const loaded = {
   ...loadedOutput,
   dos_file: text,
@@ -32,7 +34,7 @@ export function programTools(desk: Desk): Tool[] {
       group,
       hints: ACTS,
       input: appInput,
-      output: { name: z.string(), format: z.string(), ...loaded },
+      output: { name: z.string(), format: z.string(), ...loaded, ...relabelling },
       queue,
       run: ({ path, timeout, ...options }, { signal }) =>
         driveLocal(desk, ({ programs }) =>
@@ -47,7 +49,7 @@ export function programTools(desk: Desk): Tool[] {
       group,
       hints: ACTS,
       input: asmInput,
-      output: { symbols: z.int(), ...loaded },
+      output: { symbols: z.int(), breakpoints, ...loaded },
       queue,
       run: ({ source, address, timeout, ...given }, { signal }) =>
         driveLocal(desk, ({ programs }) =>
@@ -71,7 +73,7 @@ export function programTools(desk: Desk): Tool[] {
         run: z.boolean().default(true),
         timeout: callTimeout,
       },
-      output: { bytes: z.int(), dos_file: text, started: flag, returned: flag, ...aftermath },
+      output: { bytes: z.int(), dos_file: text, started: flag, returned: flag, breakpoints, ...aftermath },
       queue,
       run: ({ source, name, run, timeout }, { signal }) =>
         driveLocal(desk, ({ programs }) =>

@@ -16,7 +16,15 @@ import {
   type MediaChange,
   type StandIn,
 } from "./media.js";
-import { type Copy, copyFolder, copyImage, makeCopy, realPathOf, restoreKept } from "./origin.js";
+import {
+  type Copy,
+  copyFolder,
+  copyImage,
+  makeCopy,
+  type Origin,
+  realPathOf,
+  restoreKept,
+} from "./origin.js";
 
 export interface DiskOptions {
   /** Writes what the guest changes to the original too. Default: it is only kept in the state folder. */
@@ -57,14 +65,25 @@ export class Drives {
     );
   }
 
-  /** The real path of the file in the first of these devices that has one. */
-  async firstOwner(devices: RegExp): Promise<string | undefined> {
+  /** The user's files that are in the machine. `path` is as it was given, and `owner` is the real one. */
+  async usersMedia(): Promise<{ device: string; path: string; owner: string; origin: Origin | undefined }[]> {
+    const media = [];
     for (const [device, { path }] of await inspectMedia(this.emulator)) {
       const origin = this.keeper.copyAt(path)?.origin;
-      if (!devices.test(device) || !path || !isAbsolute(path) || (origin && !origin.source)) continue;
-      return origin?.owner ?? realPathOf(path);
+      if (!path || !isAbsolute(path) || (origin && !origin.source)) continue;
+      media.push({
+        device,
+        path: origin?.source ?? path,
+        owner: origin?.owner ?? (await realPathOf(path)),
+        origin,
+      });
     }
-    return undefined;
+    return media;
+  }
+
+  /** The real path of the file in the first of these devices that has one. */
+  async firstOwner(devices: RegExp): Promise<string | undefined> {
+    return (await this.usersMedia()).find(({ device }) => devices.test(device))?.owner;
   }
 
   /** Inserts or ejects a medium, and says what became of the writes to the disk that comes out. */

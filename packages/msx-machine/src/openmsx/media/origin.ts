@@ -173,3 +173,9 @@ export async function restoreKept(
   await writeFile(file, image);
   return { note: `${restored} ${noteOnLeftOut(leftOut) ?? ""}`.trim(), common };
 }
+
+/** Whether the user's image still holds what was copied. */
+export async function isAsCopied({ kind, source, digests }: Origin): Promise<boolean> {
+  const now = source && kind !== "other" ? await readImage(source, kind).catch(() => undefined) : undefined;
+  return now !== undefined && sha256(now.data) === digests[WHOLE];
+}

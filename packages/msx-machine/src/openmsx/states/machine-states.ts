@@ -40,9 +40,10 @@ export class MachineStates implements States {
       const ownXml = state ? "" : await readOwnFormat(path);
       const whole = state ?? { ...(await gatherState(session, ownXml, folder)), program: undefined };
       const program = whole.program ?? (await describeOwnFormat(ownXml)).program;
-      const changes = await session.machine.frozen(() =>
-        applyState(session, { ...whole, program }, path, folder),
-      );
+      const changes = await session.machine.frozen(async () => ({
+        ...(await applyState(session, { ...whole, program }, path, folder)),
+        ...(await session.occupants.stateLoaded(program)),
+      }));
       session.loadedProgram = program;
       await this.observer.lookAfter("report");
       return { program, ...changes, note: joinNotes("note" in whole && whole.note, changes.note) };

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { digestOfContent, hasCode, joinNotes, messageOf, RetroError, sha256 } from "@retro/core";
-import { readImage } from "@retro/msx-files";
+import { digestOfContent, hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
 import type { Changes } from "../media/changes.js";
 import {
   type Copy,
@@ -10,6 +9,7 @@ import {
   copyImage,
   type Digests,
   digestsOfFiles,
+  isAsCopied,
   makeCopy,
   WHOLE,
 } from "../media/origin.js";
@@ -143,10 +143,9 @@ async function contentOf({ file, origin }: Copy): Promise<Digests> {
   return digestsOfFiles(await readFile(file), file).catch(() => ({}));
 }
 
-async function noteOnRom({ origin: { kind, source, digests } }: Copy): Promise<string | undefined> {
-  if (kind !== "cartridge" || !source) return undefined;
-  const now = await readImage(source, kind).catch(() => undefined);
-  if (now && sha256(now.data) === digests[WHOLE]) return undefined;
+async function noteOnRom({ origin }: Copy): Promise<string | undefined> {
+  const { kind, source } = origin;
+  if (kind !== "cartridge" || !source || (await isAsCopied(origin))) return undefined;
   const fate = existsSync(source) ? "has changed since the state was saved" : "is gone";
   return `${source} ${fate}. The machine runs the state's own ROM.`;
 }

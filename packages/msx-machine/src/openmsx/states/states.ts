@@ -24,7 +24,7 @@ interface FirstVersion {
   sha1: string | undefined;
 }
 
-export const DEFAULT_STATE = "quicksave";
+const DEFAULT_STATE = "quicksave";
 const folded = (text: string): string => text.normalize("NFC").trim().toLowerCase();
 
 /** Finds the named states of all programs, in both versions. They outlive the emulator and the server. */
