@@ -1,13 +1,21 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, cpSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+} from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { spawnOwned } from "@retro/core";
 import { RspClient } from "@retro/gdb-rsp";
-import { QmpClient, QmpFields } from "@retro/qmp";
+import { EMBEDDED, QmpClient, QmpFields } from "@retro/qmp";
 import { guestProgram, hasTool, labelsOf, temporaryFolder } from "@retro/test-kit";
 import { expect, onTestFinished, test } from "vitest";
 
@@ -136,6 +144,21 @@ test("a debugger that leaves takes its breakpoints along, and QMP shows the end"
     data: btoa("flow done\r\n"),
   });
   qmp.close();
+});
+
+test("the monitor and the README have the commands of the table, and no others", async () => {
+  const qmp = await QmpClient.connect(connect((await start()).qmpPort, "127.0.0.1"));
+  const served = JSON.stringify(await qmp.execute("query-commands")).match(/x-[\w-]+/g);
+  const commands = Object.values(EMBEDDED);
+  expect(served?.sort()).toEqual(commands.map(({ name }) => name).sort());
+  await expect(qmp.execute("x-read-file", { path: "FLOW.COM", offset: -1 })).rejects.toThrow(/negative/);
+  qmp.close();
+
+  const readme = readFileSync(join(PACKAGE, "README.md"), "utf8");
+  const rows = [...readme.matchAll(/^\| (`x-[^|]+)\|([^|]*)\|([^|]*)\|[^|]*\|$/gm)];
+  expect(rows.map((row) => row.slice(1).map((cell) => cell.match(/[\w-]+/g) ?? []))).toEqual(
+    commands.map(({ name, args, result }) => [[name], Object.keys(args), Object.keys(result)]),
+  );
 });
 
 test("a foreign or damaged state is refused by name, and changes nothing", async () => {

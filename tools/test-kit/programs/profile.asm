@@ -70,7 +70,7 @@ on_timer:       push cx
                 pop cx
                 iret
 
-; For benchmarks: eight instructions a turn, two of them calls. Counts the turns in EAX, up to EDX.
+; For benchmarks: seven instructions a turn, two of them calls. Counts the turns in EAX, up to EDX.
 call_race:      call racer
                 cmp eax, edx
                 jne call_race

@@ -12,7 +12,7 @@ import {
   within,
 } from "@retro/core";
 import { RspClient } from "@retro/gdb-rsp";
-import { QmpClient, QmpFields } from "@retro/qmp";
+import { QmpClient, QmpFields, type Read, type Sent, type Shape, type TypedCommand } from "@retro/qmp";
 import { unsupported } from "../errors.js";
 
 /** A dying process closes its sockets a moment before its end is reported. */
@@ -51,6 +51,14 @@ export class Connection {
   async monitor(command: string, args?: Record<string, unknown>, wait?: WaitOptions): Promise<QmpFields> {
     if (!this.qmp) throw unsupported("This needs the emulator's QMP port.", "attach-monitor");
     return new QmpFields(await this.qmp.execute(command, args, wait));
+  }
+
+  ask<Args extends Shape, Result extends Shape>(
+    command: TypedCommand<Args, Result>,
+    args: Sent<Args>,
+    wait?: WaitOptions,
+  ): Promise<Read<Result>> {
+    return command.ask((name, encoded) => this.monitor(name, encoded, wait), args);
   }
 
   async explainLoss(): Promise<string> {

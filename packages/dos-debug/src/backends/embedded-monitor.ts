@@ -1,6 +1,7 @@
 // The parts of the embedded back end that are commands to its QMP monitor.
 
 import type { Log, TracePage } from "@retro/debugger";
+import { EMBEDDED } from "@retro/qmp";
 import type { CoverageRecorder, InputQueue, SerialPorts } from "./backend.js";
 import type { Connection } from "./connection.js";
 
@@ -25,17 +26,10 @@ export function inputOver(connection: Connection): InputQueue {
       }));
       await connection.monitor("input-send-event", { events: listed });
     },
-    async backlog() {
-      const backlog = await connection.monitor("x-query-input");
-      return { events: backlog.integer("events"), presses: backlog.integer("presses") };
-    },
+    backlog: () => connection.ask(EMBEDDED.queryInput, {}),
     async mouse() {
-      const mouse = await connection.monitor("x-query-mouse");
-      return {
-        follows: mouse.choice("follows", ["position", "motion", "either", "nothing"]),
-        inPlace: mouse.flag("in-place"),
-        dragging: mouse.flag("dragging"),
-      };
+      const { "in-place": inPlace, ...mouse } = await connection.ask(EMBEDDED.queryMouse, {});
+      return { ...mouse, inPlace };
     },
   };
 }
@@ -46,22 +40,20 @@ export function tracesOver(connection: Connection): Log {
     async read(trace, offset, limit) {
       const rows: TracePage["rows"] = [];
       for (;;) {
-        const page = await connection.monitor("x-read-trace", {
+        const { total, dropped, columns, data } = await connection.ask(EMBEDDED.readTrace, {
           trace,
           offset: offset + rows.length,
           limit: limit - rows.length,
         });
-        const [total, columns] = [page.integer("total"), page.integer("columns")];
-        const values = Array.from(new Float64Array(aligned(page.base64("data"))), (value) =>
+        const values = Array.from(new Float64Array(aligned(data)), (value) =>
           Number.isNaN(value) ? null : value,
         );
         for (let at = 0; at < values.length; at += columns) rows.push(values.slice(at, at + columns));
-        if (rows.length >= Math.min(limit, total - offset))
-          return { total, dropped: page.integer("dropped"), rows };
+        if (rows.length >= Math.min(limit, total - offset)) return { total, dropped, rows };
       }
     },
     async discard(trace) {
-      await connection.monitor("x-discard-trace", { trace });
+      await connection.ask(EMBEDDED.discardTrace, { trace });
     },
   };
 }
@@ -70,25 +62,15 @@ export function coverageOver(connection: Connection): CoverageRecorder {
   let sampled = false;
   return {
     async start(sample) {
-      await connection.monitor("x-start-coverage", { sample });
+      await connection.ask(EMBEDDED.startCoverage, { sample });
       sampled = sample;
     },
     async stop() {
-      await connection.monitor("x-stop-coverage");
+      await connection.ask(EMBEDDED.stopCoverage, {});
     },
     async read() {
-      const recording = await connection.monitor("x-read-coverage");
-      return {
-        executed: [...new Uint32Array(aligned(recording.base64("executed")))],
-        calls: recording.list("calls").map((call) => ({
-          address: call.integer("address"),
-          segment: call.integer("segment"),
-          count: call.integer("count"),
-          time: call.integer("time"),
-        })),
-        time: recording.integer("time"),
-        sampled,
-      };
+      const { executed, ...profile } = await connection.ask(EMBEDDED.readCoverage, {});
+      return { executed: [...new Uint32Array(aligned(executed))], ...profile, sampled };
     },
   };
 }
@@ -97,25 +79,15 @@ export function serialOver(connection: Connection): SerialPorts {
   return {
     ports: [1, 2],
     async send(port, data) {
-      await connection.monitor("x-serial-send", { port, data: data.toString("base64") });
+      await connection.ask(EMBEDDED.serialSend, { port, data });
     },
-    read: async (port, limit) => (await connection.monitor("x-serial-read", { port, limit })).base64("data"),
+    read: async (port, limit) => (await connection.ask(EMBEDDED.serialRead, { port, limit })).data,
     async status(port) {
-      const status = await connection.monitor("x-query-serial", { port });
-      return {
-        unsent: status.integer("unsent"),
-        unread: status.integer("unread"),
-        dropped: status.integer("dropped"),
-        line: {
-          baud: status.integer("baud"),
-          format: status.text("format"),
-          dtr: status.flag("dtr"),
-          rts: status.flag("rts"),
-        },
-      };
+      const { unsent, unread, dropped, ...line } = await connection.ask(EMBEDDED.querySerial, { port });
+      return { unsent, unread, dropped, line };
     },
     async setLines(port, lines) {
-      await connection.monitor("x-serial-lines", { port, ...lines });
+      await connection.ask(EMBEDDED.serialLines, { port, ...lines });
     },
   };
 }
@@ -123,11 +95,10 @@ export function serialOver(connection: Connection): SerialPorts {
 export async function saveState(connection: Connection): Promise<Buffer> {
   const parts: Buffer[] = [];
   for (let offset = 0, size = 1; offset < size; ) {
-    const part = await connection.monitor("x-save-state", { offset }, { timeoutMs: STATE_TIMEOUT_MS });
-    const data = part.base64("data");
-    parts.push(data);
-    offset += data.length;
-    size = part.integer("size");
+    const part = await connection.ask(EMBEDDED.saveState, { offset }, { timeoutMs: STATE_TIMEOUT_MS });
+    parts.push(part.data);
+    offset += part.data.length;
+    size = part.size;
   }
   return Buffer.concat(parts);
 }
@@ -136,9 +107,9 @@ export async function saveState(connection: Connection): Promise<Buffer> {
 export async function stageState(connection: Connection, state: Buffer): Promise<void> {
   // An empty state is sent too, to be refused.
   for (let offset = 0; offset === 0 || offset < state.length; offset += STATE_CHUNK) {
-    const data = state.toString("base64", offset, offset + STATE_CHUNK);
-    await connection.monitor(
-      "x-stage-state",
+    const data = state.subarray(offset, offset + STATE_CHUNK);
+    await connection.ask(
+      EMBEDDED.stageState,
       { offset, size: state.length, data },
       { timeoutMs: STATE_TIMEOUT_MS },
     );

@@ -2,6 +2,7 @@ import { hasCode, hex, RetroError } from "@retro/core";
 import type { SteppedBack } from "@retro/debugger";
 import type { Executable } from "@retro/dos-files";
 import type { StopReply } from "@retro/gdb-rsp";
+import { EMBEDDED } from "@retro/qmp";
 import {
   decodeRegisters,
   encodeRegisters,
@@ -74,9 +75,8 @@ export class EmbeddedBackend implements Backend {
     backend.firstHalt = halt;
     backend.program = executable && programAtEntry(await backend.readCpu(), executable.dosName, executable);
     if (!executable && connection.qmp) {
-      const program = await connection.monitor("x-query-program");
-      const psp = program.integer("psp");
-      backend.program = { name: program.text("name"), psp, imageSegment: psp + 0x10 };
+      const { name, psp } = await connection.ask(EMBEDDED.queryProgram, {});
+      backend.program = { name, psp, imageSegment: psp + 0x10 };
     }
     return backend;
   }
@@ -85,17 +85,11 @@ export class EmbeddedBackend implements Backend {
     this.pid = connection.child?.process.pid;
     if (!connection.qmp) return;
     this.screenshot = async () => (await connection.monitor("screendump")).base64("data");
-    this.readVideoCard = async () => {
-      const card = await connection.monitor("x-query-display");
-      return { graphics: card.flag("graphics"), crtc: card.base64("crtc") };
-    };
-    this.readOutput = async (stream, length) => {
-      const output = await connection.monitor("x-read-output", { stream, length });
-      return { data: output.base64("data"), total: output.integer("total") };
-    };
+    this.readVideoCard = () => connection.ask(EMBEDDED.queryDisplay, {});
+    this.readOutput = (stream, length) => connection.ask(EMBEDDED.readOutput, { stream, length });
     this.liveFrame = async (tag) => {
-      const frame = await connection.monitor("x-live-frame", { tag });
-      return { tag: frame.text("tag"), png: frame.has("data") ? frame.base64("data") : undefined };
+      const frame = await connection.ask(EMBEDDED.liveFrame, { tag });
+      return { tag: frame.tag, png: frame.data };
     };
     this.input = inputOver(connection);
     this.drive = driveOver(connection, this.#driveNews);
@@ -185,8 +179,8 @@ export class EmbeddedBackend implements Backend {
     const stop = await this.#resume("vRetro.load");
     if (stop.kind === "killed" || stop.fields.get("retro") === "diverged")
       throw diverged("Loading the state");
-    const files = await this.connection.monitor("x-query-state-files");
-    const differing = files.list("differing").map((file) => file.text("path"));
+    const files = await this.connection.ask(EMBEDDED.queryStateFiles, {});
+    const differing = files.differing.map(({ path }) => path);
     return { halt: await this.#haltOf(stop), differing };
   }
 
@@ -217,10 +211,10 @@ export class EmbeddedBackend implements Backend {
 
   async #haltOf({ kind, code, fields }: StopReply): Promise<Halt> {
     if (kind !== "signal") {
-      const program = this.connection.qmp && (await this.connection.monitor("x-query-program"));
+      const program = this.connection.qmp && (await this.connection.ask(EMBEDDED.queryProgram, {}));
       if (kind === "killed")
-        return { reason: "crash", cause: program?.text("crash") ?? "DOSBox gave up.", hasRegisters: true };
-      return { reason: "exit", code, resident: program?.object("exit").flag("resident") ?? false };
+        return { reason: "crash", cause: program?.crash ?? "DOSBox gave up.", hasRegisters: true };
+      return { reason: "exit", code, resident: program?.exit?.resident ?? false };
     }
     const [failed, problem = ""] = fields.get("retro-failed")?.split(",") ?? [];
     return {

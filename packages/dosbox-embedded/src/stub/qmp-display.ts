@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
+import { EMBEDDED, type Served } from "@retro/qmp";
 import { PNG } from "pngjs";
 import type { Frame } from "../machine/frame.js";
 import type { Machine } from "../machine/machine.js";
-import { base64, type Commands } from "./qmp-commands.js";
 
 const RGB = 2;
 const FILTER_UP = 2;
@@ -19,7 +19,7 @@ function pngOf(frame: Frame): Buffer {
   });
 }
 
-export function displayCommands({ control, display, timeline }: Machine): Commands {
+export function displayCommands({ control, display, timeline }: Machine): Served[] {
   let drawn: { revision: number; stop: unknown; frame: Frame; freshUntil: number } | undefined;
   // A running card keeps its picture fresh. A stopped one, or one in a large mode, has to be made to draw, which is slow.
   const liveFrame = (): Frame => {
@@ -33,16 +33,19 @@ export function displayCommands({ control, display, timeline }: Machine): Comman
     }
     return drawn.frame;
   };
-  return {
-    screendump() {
-      const data = pngOf(display.capture());
-      return { format: "png", size: data.length, data: base64(data) };
-    },
-    "x-live-frame"(args) {
+  return [
+    [
+      "screendump",
+      () => {
+        const data = pngOf(display.capture());
+        return { format: "png", size: data.length, data: data.toString("base64") };
+      },
+    ],
+    EMBEDDED.liveFrame.serve(({ tag: known }) => {
       const frame = liveFrame();
       const tag = `${frame.width}x${frame.height}-${crc32(frame.data).toString(16)}`;
-      return { tag, data: args.has("tag") && args.text("tag") === tag ? undefined : base64(pngOf(frame)) };
-    },
-    "x-query-display": () => ({ graphics: display.graphics, crtc: base64(display.crtc()) }),
-  };
+      return { tag, data: tag === known ? undefined : pngOf(frame) };
+    }),
+    EMBEDDED.queryDisplay.serve(() => ({ graphics: display.graphics, crtc: display.crtc() })),
+  ];
 }

@@ -1,28 +1,27 @@
-import type { QmpFields } from "@retro/qmp";
+import { EMBEDDED, QmpFields, type Served } from "@retro/qmp";
 import { buttonEvent, type InputEvent, keyEvent } from "../machine/input-events.js";
 import type { Machine } from "../machine/machine.js";
-import type { Commands } from "./qmp-commands.js";
 
 const DEFAULT_HOLD_MS = 100;
 const DEFAULT_PAUSE_MS = 2;
 const ABSOLUTE_RANGE = 0x7fff;
 
-export function inputCommands({ control, input, mouse, person, timeline }: Machine): Commands {
+export function inputCommands({ control, input, mouse, person, timeline }: Machine): Served[] {
   const pointer = { x: 0.5, y: 0.5 };
   const enqueue = (events: InputEvent[]): void => {
     input.requireRoom(events.length);
     timeline.apply({ type: "input", events: person.admit(events, !control.stop) });
   };
-  return {
-    "send-key": (args) => enqueue(chordEvents(args)),
-    "input-send-event": (args) => enqueue(listedEvents(args, pointer)),
-    "x-query-input": () => input.backlog,
-    "x-query-mouse": () => ({
+  return [
+    ["send-key", (args) => enqueue(chordEvents(new QmpFields(args, "caller")))],
+    ["input-send-event", (args) => enqueue(listedEvents(new QmpFields(args, "caller"), pointer))],
+    EMBEDDED.queryInput.serve(() => input.backlog),
+    EMBEDDED.queryMouse.serve(() => ({
       follows: mouse.following,
       "in-place": mouse.inPlace,
       dragging: mouse.dragging,
-    }),
-  };
+    })),
+  ];
 }
 
 /** QMP's `send-key`: presses the keys in order, holds them, and releases them in reverse. */

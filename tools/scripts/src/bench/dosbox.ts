@@ -8,6 +8,7 @@ import { cpuMs, residentMb } from "./processes.js";
 
 const offsetOf = labelsOf("QUIRKS.COM");
 const RACE_INSTRUCTIONS = 4;
+const CALL_RACE_INSTRUCTIONS = 7;
 const IDLE_MS = 5000;
 const TRACE_ROWS = 1_000_000;
 const Counted = z.object({ registers: z.object({ ax: z.string(), eax: z.string().optional() }) });
@@ -34,6 +35,7 @@ export async function dosboxFigures(): Promise<Figure[]> {
       { name: "Launch to entry, a server's first", value: median(firstLaunches), unit: "ms", atMost: 1000 },
       ...(await latencies(client)),
       ...(await speeds(client)),
+      ...(await callSpeeds(client)),
       ...(await traces(client)),
       ...(await history(client)),
     ];
@@ -93,48 +95,75 @@ async function latencies(client: TestClient): Promise<Figure[]> {
 }
 
 /** At more cycles than the host can deliver, so that the emulator never waits. */
-async function speeds({ call }: TestClient): Promise<Figure[]> {
-  await call("launch", { program: guestProgram("QUIRKS.COM"), cycles: 500_000 });
-  const mips = async (...breakpoints: Record<string, unknown>[]): Promise<number> => {
-    await call("breakpoint_delete");
-    for (const breakpoint of breakpoints) await call("breakpoint_set", breakpoint);
-    await call("register_write", { values: { ip: offsetOf("race"), eax: 0, if: 0 } });
+async function racer({ call }: TestClient, program: string, label: string, instructions: number) {
+  await call("launch", { program: guestProgram(program), cycles: 500_000 });
+  const mips = async (tool = "continue"): Promise<number> => {
+    await call("register_write", { values: { ip: labelsOf(program)(label), eax: 0, edx: 0, if: 0 } });
     const start = performance.now();
-    await call("continue", { timeout: 2 });
+    await call(tool, { timeout: 2 });
     const { registers } = Counted.parse(await call("pause"));
     return (
-      (Number.parseInt(registers.eax ?? registers.ax, 16) * RACE_INSTRUCTIONS) /
-      (performance.now() - start) /
-      1000
+      (Number.parseInt(registers.eax ?? registers.ax, 16) * instructions) / (performance.now() - start) / 1000
     );
   };
   // The first run pays for optimising the CPU core.
   await mips();
   await mips();
   const free = await mips();
-  const share = async (
-    name: string,
-    breakpoints: Record<string, unknown>[],
-    atLeast?: number,
-  ): Promise<Figure> => ({
+  const share = async (name: string, atLeast?: number): Promise<Figure> => ({
     name: `  ${name}`,
-    value: (100 * (await mips(...breakpoints))) / free,
+    value: (100 * (await mips())) / free,
     unit: "%",
     atLeast,
   });
+  const recording = async (name: string, sample: boolean, atLeast?: number): Promise<Figure> => {
+    await call("coverage", { action: "start", sample });
+    const figure = await share(name, atLeast);
+    await call("coverage", { action: "stop" });
+    return figure;
+  };
+  return { mips, free, share, recording };
+}
+
+async function speeds(client: TestClient): Promise<Figure[]> {
+  const { call } = client;
+  const { free, share, recording } = await racer(client, "QUIRKS.COM", "race", RACE_INSTRUCTIONS);
+  const armed = async (
+    name: string,
+    breakpoints: Record<string, unknown>[],
+    atLeast?: number,
+  ): Promise<Figure> => {
+    for (const breakpoint of breakpoints) await call("breakpoint_set", breakpoint);
+    const figure = await share(name, atLeast);
+    await call("breakpoint_delete");
+    return figure;
+  };
   const race = `CS:${offsetOf("race").toString(16)}`;
   return [
     { name: "Free running", value: free, unit: "MIPS" },
-    await share(
+    await armed(
       "with 100 breakpoints armed",
       Array.from({ length: 100 }, (_, index) => ({ address: `CS:${(0x4000 + index).toString(16)}` })),
       10,
     ),
-    await share("with a false condition on 1 instruction in 4", [
-      { address: race, condition: "cx == 0x1234 && dx == 1" },
-    ]),
-    await share("with a watchpoint on the page it writes to", [{ address: "CS:0100", kind: "write" }]),
-    await call("coverage", { action: "start" }).then(() => share("while recording coverage", [])),
+    await armed(
+      "with a false condition on 1 instruction in 4",
+      [{ address: race, condition: "cx == 0x1234 && dx == 1" }],
+      50,
+    ),
+    await armed("with a watchpoint on the page it writes to", [{ address: "CS:0100", kind: "write" }]),
+    await recording("while recording coverage", false, 40),
+    await recording("while sampling", true),
+  ];
+}
+
+async function callSpeeds(client: TestClient): Promise<Figure[]> {
+  const { mips, free, recording } = await racer(client, "PROFILE.COM", "race_site", CALL_RACE_INSTRUCTIONS);
+  return [
+    { name: "Free running, with 2 calls in 7 instructions", value: free, unit: "MIPS" },
+    await recording("while recording coverage", false),
+    await recording("while sampling", true),
+    { name: "  stepping over it", value: await mips("step_over"), unit: "MIPS" },
   ];
 }
 

@@ -1,0 +1,96 @@
+import {
+  bytes,
+  choice,
+  count,
+  flag,
+  integer,
+  list,
+  object,
+  optional,
+  type Shape,
+  TypedCommand,
+  text,
+} from "./typed.js";
+
+const command = <Args extends Shape, Result extends Shape>(
+  name: string,
+  args: Args,
+  result: Result,
+): TypedCommand<Args, Result> => new TypedCommand(name, args, result);
+
+const [offset, length, line] = [optional(count), optional(count), optional(flag)];
+const version = optional(object({ size: integer, modified: integer, attributes: integer, dated: flag }));
+
+/** The commands that `@retro/dosbox-embedded` adds to QMP. Its README says what they mean. */
+export const EMBEDDED = {
+  queryDisplay: command("x-query-display", {}, { graphics: flag, crtc: bytes }),
+  liveFrame: command("x-live-frame", { tag: optional(text) }, { tag: text, data: optional(bytes) }),
+  queryMouse: command(
+    "x-query-mouse",
+    {},
+    { follows: choice("position", "motion", "either", "nothing"), "in-place": flag, dragging: flag },
+  ),
+  queryInput: command("x-query-input", {}, { events: integer, presses: integer }),
+  queryProgram: command(
+    "x-query-program",
+    {},
+    {
+      name: text,
+      psp: integer,
+      exit: optional(object({ code: integer, resident: flag })),
+      crash: optional(text),
+    },
+  ),
+  readOutput: command(
+    "x-read-output",
+    { stream: choice("stdout", "stderr"), length },
+    { total: integer, data: bytes },
+  ),
+  listFiles: command("x-list-files", {}, { files: list({ path: text, size: integer }) }),
+  readFile: command("x-read-file", { path: text, offset, length }, { size: integer, data: bytes }),
+  writeFile: command("x-write-file", { path: text, data: bytes, modified: optional(integer) }, {}),
+  takeChanges: command(
+    "x-take-changes",
+    { "open-limit": optional(count) },
+    {
+      changes: list({
+        path: text,
+        now: choice("file", "folder", "deleted"),
+        attributes: optional(integer),
+        whole: version,
+        open: version,
+      }),
+    },
+  ),
+  readChanges: command("x-read-changes", { offset: count, length: count }, { data: bytes }),
+  dropChanges: command("x-drop-changes", {}, {}),
+  readTrace: command(
+    "x-read-trace",
+    { trace: integer, offset, limit: count },
+    { total: integer, dropped: integer, columns: integer, data: bytes },
+  ),
+  discardTrace: command("x-discard-trace", { trace: integer }, {}),
+  startCoverage: command("x-start-coverage", { sample: optional(flag) }, {}),
+  stopCoverage: command("x-stop-coverage", {}, {}),
+  readCoverage: command(
+    "x-read-coverage",
+    {},
+    {
+      executed: bytes,
+      calls: list({ address: integer, segment: integer, count: integer, time: integer }),
+      time: integer,
+    },
+  ),
+  saveState: command("x-save-state", { offset }, { size: integer, data: bytes }),
+  stageState: command("x-stage-state", { size: count, offset, data: bytes }, {}),
+  queryStateFiles: command("x-query-state-files", {}, { differing: list({ path: text }) }),
+  queryMoment: command("x-query-moment", {}, { moment: integer }),
+  serialSend: command("x-serial-send", { port: integer, data: bytes }, {}),
+  serialRead: command("x-serial-read", { port: integer, limit: count }, { data: bytes }),
+  serialLines: command("x-serial-lines", { port: integer, cts: line, dsr: line, dcd: line, ri: line }, {}),
+  querySerial: command(
+    "x-query-serial",
+    { port: integer },
+    { unsent: integer, unread: integer, dropped: integer, baud: integer, format: text, dtr: flag, rts: flag },
+  ),
+};
