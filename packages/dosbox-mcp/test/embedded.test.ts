@@ -166,5 +166,7 @@ test("attach works on the emulator's own command", async () => {
     reason: "entry",
     program: { name: "FLOW.COM" },
   });
+  const { window } = await call("window");
+  expect(await call("status")).toMatchObject({ window: expect.stringContaining(String(window)) });
   expect(await call("continue")).toMatchObject({ exit_code: 7, output: "flow done\r\n" });
 });

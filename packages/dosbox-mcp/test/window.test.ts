@@ -178,12 +178,15 @@ describe.runIf(hasChromium)("the window in Chromium", () => {
     await shows(page, "#state").toBe("Stopped: entry");
     await expect.poll(() => page.isVisible("#cover")).toBe(false);
     expect(await page.title()).toBe("FLOW.COM");
+    await client.call("window", { close: true });
+    await shows(page, "#cover").toBe("The window has been closed.");
+    await expect(fetch(url)).rejects.toThrow();
   });
 
   test("Caps Lock and Shift that are worked during a stop count afterwards", async () => {
     const guest = await launchGuest(client, "CONSOLE.COM");
     await guest.startAt("read_keys");
-    const page = await open(String(guest.entry.window));
+    const page = await open(String((await client.call("window")).window));
     const typed: number[] = [];
     const typeAfter = async (gesture: () => Promise<unknown>, character: string) => {
       await client.call("pause");

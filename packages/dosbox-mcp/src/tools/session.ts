@@ -1,5 +1,5 @@
 import { hasCode, joinNotes, messageOf } from "@retro/core";
-import { startArguments, startFields } from "@retro/debug-tools";
+import { startArguments, startFields, windowTool } from "@retro/debug-tools";
 import { CYCLES, type FilesReport, MACHINES, type StopReport, type Workbench } from "@retro/dos-debug";
 import { defineTool, hostPath, type Tool, z } from "@retro/mcp-kit";
 import { ADVICE } from "../advice.js";
@@ -141,6 +141,7 @@ export function sessionTools(workbench: Workbench): Tool[] {
         }
       },
     }),
+    windowTool("", workbench.window),
     defineTool({
       name: "quit",
       title: "Quit",
