@@ -1,6 +1,6 @@
 import { describe } from "vitest";
-import { debuggerContract } from "./support/contract.js";
 import { launchContract } from "./support/launch-contract.js";
+import { pcContract } from "./support/pc-contract.js";
 import { reversingContract } from "./support/reversing-contract.js";
 import { programCopy, useServer } from "./support/server.js";
 
@@ -8,7 +8,7 @@ const client = useServer();
 
 describe("embedded DOSBox", () => {
   describe("debugging", () =>
-    debuggerContract(client, () => client.call("launch", { program: programCopy("FLOW.COM") })));
+    pcContract(client, () => client.call("launch", { program: programCopy("FLOW.COM") })));
   describe("launching", () => launchContract(client, "embedded"));
   describe("reversing", () => reversingContract(client, "embedded"));
 });

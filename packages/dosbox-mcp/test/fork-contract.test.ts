@@ -1,7 +1,7 @@
 import { describe } from "vitest";
-import { debuggerContract } from "./support/contract.js";
 import { FORK } from "./support/emulators.js";
 import { launchContract } from "./support/launch-contract.js";
+import { pcContract } from "./support/pc-contract.js";
 import { reversingContract } from "./support/reversing-contract.js";
 import { programCopy, useServer } from "./support/server.js";
 
@@ -9,7 +9,7 @@ describe.runIf(FORK)("DOSBox-X", () => {
   const client = useServer();
   const backend = "dosbox-x";
   describe("debugging", () =>
-    debuggerContract(client, () => client.call("launch", { program: programCopy("FLOW.COM"), backend })));
+    pcContract(client, () => client.call("launch", { program: programCopy("FLOW.COM"), backend })));
   describe("launching", () => launchContract(client, backend));
   describe("reversing", () => reversingContract(client, backend));
 });

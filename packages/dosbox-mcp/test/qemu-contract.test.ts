@@ -2,15 +2,15 @@ import { connect } from "node:net";
 import { QmpClient } from "@retro/qmp";
 import { hasTool } from "@retro/test-kit";
 import { describe, expect, test } from "vitest";
-import { debuggerContract } from "./support/contract.js";
 import { startQemu } from "./support/emulators.js";
+import { pcContract } from "./support/pc-contract.js";
 import { useServer } from "./support/server.js";
 
 describe.runIf(hasTool("qemu-system-i386", "qemu-system-x86"))("QEMU", () => {
   const client = useServer();
 
   describe("debugging", () =>
-    debuggerContract(client, async () => {
+    pcContract(client, async () => {
       const { port, qmp_port } = await startQemu("-S");
       await client.call("attach", { port, qmp_port });
       return client.call("continue", { until: "1234:0100", timeout: 40 });

@@ -4,8 +4,8 @@ import { PNG } from "pngjs";
 import { beforeEach, describe, expect, test } from "vitest";
 import { addressesOf, hex4 } from "./server.js";
 
-/** What every back end must do. `start` leaves FLOW.COM stopped at its first instruction. */
-export function debuggerContract(client: TestClient, start: () => Promise<Record<string, unknown>>): void {
+/** What every PC must do, beside the contract for all CPUs. `start` leaves FLOW.COM stopped at its first instruction. */
+export function pcContract(client: TestClient, start: () => Promise<Record<string, unknown>>): void {
   const offsetOf = labelsOf("FLOW.COM");
   let at: ReturnType<typeof addressesOf>;
   let can: Record<string, boolean>;
@@ -18,7 +18,6 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
   const bytesAt = async (address: string, length: number) =>
     (await call("memory_read", { address, length })).data_hex;
   const jumpTo = (label: string) => call("register_write", { values: { ip: offsetOf(label) } });
-  const word = (label: string) => `word[ds:0x${hex4(offsetOf(label))}]`;
 
   beforeEach(async () => {
     at = addressesOf("FLOW.COM", await start());
@@ -26,18 +25,6 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
   });
 
   describe("stepping", () => {
-    test("a step reports the registers and the next instructions", async () => {
-      const report = await call("step");
-      expect(report).toMatchObject({
-        state: "stopped",
-        reason: "step",
-        address: at("second"),
-        registers: { ax: "1234" },
-      });
-      expect(report.next).toContainEqual({ address: at("second"), bytes: "31db", text: "xor bx, bx" });
-      expect((await call("registers")).registers).toEqual(report.registers);
-    });
-
     test("step enters calls and interrupts, and step_out leaves them", async () => {
       await runTo("call_site");
       for (const [inside, behind] of [
@@ -51,7 +38,7 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
       expect((await call("registers")).registers).toMatchObject({ ax: "1236" });
     });
 
-    test("step_over runs CALL, INT, REP and LOOP to their ends", async () => {
+    test("step_over runs CALL, INT and LOOP to their ends", async () => {
       await runTo("call_site");
       expect(await call("step_over", { count: 3 })).toMatchObject({
         address: at("after_int"),
@@ -59,29 +46,8 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
         registers: { ax: "1236" },
       });
       expect(await bytesAt(at("interrupts"), 2)).toBe("0100");
-      await runTo("rep_site");
-      expect(await call("step")).toMatchObject({ address: at("rep_site"), registers: { cx: hex4(299) } });
-      expect(await call("step_over")).toMatchObject({ address: at("after_rep"), registers: { cx: "0000" } });
-      expect(await bytesAt(at("buffer"), 300)).toBe("55".repeat(300));
       await runTo("loop_site");
       expect(await call("step_over")).toMatchObject({ address: at("after_loop"), registers: { cx: "0000" } });
-    });
-
-    test("step_over stays in its own activation of a recursive routine", async () => {
-      const { registers } = await runTo("recurse_site");
-      const { sp } = registers as Record<string, string>;
-      expect(await call("step_over")).toMatchObject({
-        address: at("after_recurse"),
-        registers: { sp, ax: hex4(24) },
-      });
-    });
-
-    test("step_out is not fooled by an inner return at the same depth", async () => {
-      await runTo("holding");
-      expect(await call("step_out")).toMatchObject({
-        address: at("after_factorial"),
-        registers: { ax: hex4(120) },
-      });
     });
 
     test("step_out gets through a loop that waits for an interrupt", async () => {
@@ -91,13 +57,6 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
         reason: "step",
         address: at("after_ticks"),
       });
-    });
-
-    test("a breakpoint inside ends step_over, and one on the way ends a counted step", async () => {
-      const { id } = await call("breakpoint_set", { address: at("call_site") });
-      await call("breakpoint_set", { address: at("bump") });
-      expect(await call("step", { count: 50 })).toMatchObject({ reason: "breakpoint", ids: [id], steps: 8 });
-      expect(await call("step_over")).toMatchObject({ reason: "breakpoint", address: at("bump") });
     });
 
     test("stepping through a DOS call does not lose it", async () => {
@@ -112,74 +71,16 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
   });
 
   describe("breakpoints", () => {
-    test("a breakpoint stops every time, leaves no trace in memory, and goes when deleted", async () => {
-      const code = await bytesAt(at("start"), 140);
-      const { id } = await call("breakpoint_set", { address: at("factorial") });
-      for (const cx of ["0005", "0004", "0003"]) {
-        expect(await call("continue")).toMatchObject({
-          reason: "breakpoint",
-          ids: [id],
-          address: at("factorial"),
-          registers: { cx },
-        });
-      }
-      expect(await bytesAt(at("start"), 140)).toBe(code);
-      expect(await call("breakpoint_list")).toMatchObject({ breakpoints: [{ id, hits: 3 }] });
-      expect(await call("breakpoint_delete")).toEqual({ deleted: [id] });
-      await runTo("finish");
-    });
-
-    test("a condition is tested at each hit, and only the breakpoints that hold are named", async () => {
-      await call("breakpoint_set", { address: at("count_up"), condition: "cx == 200" });
-      const { id } = await call("breakpoint_set", {
-        address: at("count_up"),
-        condition: `${word("counter")} == 40 && cx > 5`,
-      });
-      expect(await call("continue", { timeout: 40 })).toMatchObject({
-        ids: [id],
-        registers: { cx: hex4(60) },
-      });
-      await runTo("finish");
-    });
-
-    test("a condition that fails stops and says why", async () => {
-      await call("breakpoint_set", { address: at("count_up"), condition: "0 / (cx - 90)" });
-      expect(await call("continue")).toMatchObject({
-        registers: { cx: hex4(90) },
-        note: expect.stringContaining("divides by zero"),
-      });
-    });
-
-    test("a log has one row for each pass, stepped or run, and outlives its breakpoint", async () => {
-      const { id } = await call("breakpoint_set", { address: at("factorial"), log: ["cx", "word[ss:sp]"] });
+    test("a REP stops and logs once, and an INT logs its caller's registers", async () => {
       const rep = await call("breakpoint_set", { address: at("rep_site"), log: "cx" });
       const dos = await call("breakpoint_set", { interrupt: 0x21, condition: "ah == 9", log: "dx, ip" });
-      const writes =
-        can.watchpoints &&
-        (await call("breakpoint_set", {
-          address: at("counter"),
-          kind: "write",
-          condition: "cx < 3",
-          log: word("counter"),
-        }));
-      await runTo("factorial_site");
-      expect(await call("step", { count: 10 })).toMatchObject({ reason: "step", steps: 10 });
+      await call("breakpoint_set", { address: at("rep_site") });
+      expect(await call("continue")).toMatchObject({ address: at("rep_site"), registers: { cx: hex4(300) } });
       await runTo("finish");
-      expect(await call("breakpoint_list", { id })).toMatchObject({ breakpoints: [{ hits: 5 }] });
-      await call("breakpoint_delete");
-      const rows = [5, 4, 3, 2, 1].map((n) => [n, offsetOf(n === 5 ? "after_factorial" : "after_recurse")]);
-      expect(await call("trace_read", { id })).toMatchObject({ total: 5, dropped: 0, rows });
       expect((await call("trace_read", { id: rep.id })).rows).toEqual([[300]]);
       expect((await call("trace_read", { id: dos.id })).rows).toEqual([
         [offsetOf("message"), offsetOf("print_site")],
       ]);
-      if (writes) expect((await call("trace_read", { id: writes.id })).rows).toEqual([[99], [100]]);
-    });
-
-    test("a breakpoint on REP stops once", async () => {
-      await call("breakpoint_set", { address: at("rep_site") });
-      expect(await call("continue")).toMatchObject({ address: at("rep_site"), registers: { cx: hex4(300) } });
-      await runTo("finish");
     });
 
     test("an interrupt breakpoint stops before the INT, with the caller's registers", async () => {
@@ -222,37 +123,6 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
       await setting;
       expect(await call("continue")).toMatchObject({ reason: "interrupt", address: at("int_site") });
     });
-
-    test("watchpoints stop after the access, or are refused with the alternative", async () => {
-      const setting = call("breakpoint_set", {
-        address: at("counter"),
-        kind: "write",
-        length: 2,
-        condition: `${word("counter")} == 3`,
-      });
-      if (!can.watchpoints) {
-        await expect(setting).rejects.toThrow(/no watchpoints.*embedded/);
-        return expect(await call("breakpoint_list")).toEqual({ breakpoints: [] });
-      }
-      const { id } = await setting;
-      const access = { kind: "write", address: at("counter") };
-      expect(await call("continue")).toMatchObject({
-        reason: "watchpoint",
-        ids: [id],
-        address: at("after_count"),
-        access,
-      });
-      expect(await bytesAt(at("counter"), 2)).toBe("0300");
-      await call("breakpoint_set", { address: at("secret", 1), kind: "read" });
-      await call("breakpoint_set", { address: at("secret"), kind: "write" });
-      expect(await call("continue")).toMatchObject({ address: at("rewrite_site"), access: { kind: "read" } });
-      // The same value again is still a write.
-      expect(await call("step")).toMatchObject({
-        reason: "watchpoint",
-        address: at("after_rewrite"),
-        access: { kind: "write" },
-      });
-    });
   });
 
   describe("a running program", () => {
@@ -268,25 +138,6 @@ export function debuggerContract(client: TestClient, start: () => Promise<Record
         flags_set: expect.not.stringContaining("IF"),
       });
       expect([at("spinning"), at("halt_deaf"), at("halt_deaf", 1), at("halted")]).toContain(paused.address);
-    });
-
-    test("pause, status and screen work during a wait", async () => {
-      await jumpTo("echo_keys");
-      const waiting = call("continue", { timeout: 50 });
-      await expect.poll(async () => (await call("status")).state).toBe("running");
-      expect(await call("screen")).toMatchObject({ columns: 80 });
-      expect(await call("pause")).toMatchObject({ reason: "pause" });
-      expect(await waiting).toMatchObject({ state: "stopped", reason: "pause" });
-    });
-
-    test("breakpoints can be set and memory read while it runs, and a stop between calls is not run past", async () => {
-      await jumpTo("spin_deaf");
-      await call("breakpoint_set", { address: at("start") });
-      await call("continue", { timeout: 0 });
-      expect(await bytesAt(at("start"), 3)).toBe("b83412");
-      await call("breakpoint_set", { address: at("spinning") });
-      expect(await call("continue")).toMatchObject({ reason: "breakpoint", address: at("spinning") });
-      expect(await call("breakpoint_list")).toMatchObject({ breakpoints: [{ hits: 0 }, { hits: 1 }] });
     });
 
     test("long text arrives whole, and wait_for sees it", async () => {
