@@ -6,6 +6,7 @@ const pages = [
   "msx-openmsx",
   ...DEBUGGING_PAGES,
   "msx-debugging",
+  "msx-banks",
   "msx-programs",
   "msx-files",
   "msx-agent",
