@@ -15,6 +15,7 @@ import type { Settings } from "../guest/settings.js";
 import { EmulatedBanks } from "./banks.js";
 import { compileToTcl } from "./conditions.js";
 import { holdInput, writeRegisters } from "./controls.js";
+import { OpenMsxCounts } from "./counts.js";
 import { Errands } from "./errands.js";
 import { RecordedHistory } from "./history.js";
 import { Link, parseTclDict } from "./link.js";
@@ -91,8 +92,9 @@ export class LocalSession extends Debugger<Msx> {
       program: async () => (await this.program()) ?? this.bareProgram(),
       identify: async () => programSymbols.identity || view.program(),
     };
+    const counts = new OpenMsxCounts(link, view, symbols);
     super(
-      new OpenMsxTarget(link, machine, observer, new RecordedHistory(observer, keeper), states),
+      new OpenMsxTarget(link, machine, observer, new RecordedHistory(observer, keeper), states, counts),
       new MsxPlatform(view, symbols),
       shelf,
     );

@@ -1,5 +1,6 @@
 import { RetroError } from "@retro/core";
 import {
+  type Counts,
   type History,
   type Motion,
   type Point,
@@ -37,6 +38,7 @@ export class OpenMsxTarget implements Target<Msx> {
     private readonly observer: Observer,
     readonly history: History,
     readonly states: States,
+    readonly counts: Counts<Msx>,
   ) {
     this.live = new LiveMsx(link, machine);
     this.log = new OpenMsxLog(link);
