@@ -58,7 +58,8 @@ describe.runIf(hasOpenMsx && hasTool("sdcc", "sdcc"))("banks", () => {
     const start = 3 * MAPPERS[mapper][1];
     expect(await read({ address: "8000", segment: 3 })).toBe(rom.toString("hex", start, start + 3));
     const listing = await msx.call("disassemble", { address: "music", count: 1 });
-    expect(listing).toMatchObject({ instructions: [{ label: "_music", text: "ld a,(_ticks)" }] });
+    expect(listing).toMatchObject({ segment: 4, instructions: [{ label: "_music", text: "ld a,(_ticks)" }] });
+    expect(await msx.call("disassemble", { address: "8000", segment: 4, count: 1 })).toEqual(listing);
     await expect(msx.call("memory_write", { address: "one", data_hex: "03", verify: false })).rejects.toThrow(
       /is ROM/,
     );

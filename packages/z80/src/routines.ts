@@ -3,7 +3,9 @@
 
 import { disassemble, type Instruction } from "./disassembler.js";
 
-const LONGEST_INSTRUCTION = 4;
+/** So many NOPs or RST 38h in a row are no code. */
+const FILLER_BYTES = 64;
+const FILLERS = [0x00, 0xff];
 const MAX_INSTRUCTIONS = 4000;
 /** How far calls are followed, to learn what they take off the stack. */
 const MAX_NESTING = 3;
@@ -51,9 +53,13 @@ export class Routines {
     private readonly inlineData: ReadonlyMap<number, number> = new Map(),
   ) {}
 
+  /** Nothing, in unused memory. */
   instructionAt(address: number): Instruction | undefined {
-    if (!this.#instructions.has(address))
-      this.#instructions.set(address, disassemble(this.read(address, LONGEST_INSTRUCTION), address, 1)[0]);
+    if (!this.#instructions.has(address)) {
+      const bytes = this.read(address, FILLER_BYTES);
+      const isFiller = FILLERS.some((filler) => bytes.every((byte) => byte === filler));
+      this.#instructions.set(address, isFiller ? undefined : disassemble(bytes, address, 1)[0]);
+    }
     return this.#instructions.get(address);
   }
 

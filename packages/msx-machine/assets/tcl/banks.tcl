@@ -5,6 +5,9 @@ variable checked {}
 variable checked_machine ""
 # A ROM's checksum -> its 8 KB blocks that hold only filler
 variable blanks {}
+# What `survey` found, and the hardware that it found it in
+variable surveyed {}
+variable surveyed_hardware ""
 
 # The memory mapper's segment or the ROM mapper's block at an address, or nothing.
 proc segment_at {address} {
@@ -128,9 +131,33 @@ proc in_ram {address} {
 	expr {$segment * [bank_size [machine_info device $device]] >= [size_of $device]}
 }
 
-# The slot of each page, then a line for each device, with its fields between tabs.
+# The slot of each page, then a line for each device, with its fields between tabs. Every report has it, so
+# only the segments of mappers are read anew.
 proc memory_map {} {
+	variable surveyed
+	variable surveyed_hardware
+	set hardware [list [machine] [machine_info device] {*}[lmap slot [machine_info external_slot] {cartridge_in $slot}]]
+	if {$hardware ne $surveyed_hardware} {
+		set surveyed [survey]
+		set surveyed_hardware $hardware
+	}
 	set lines [list [join [lmap page {0 1 2 3} {join [get_selected_slot $page] -}] \t]]
+	foreach {fields segments switching} $surveyed {
+		if {$switching ne ""} { set segments [segments_of {*}$switching] }
+		lappend lines $fields\t$segments
+	}
+	join $lines \n
+}
+
+# A rebuilt cartridge has the same name, and another checksum.
+proc cartridge_in {slot} {
+	set held [machine_info external_slot $slot]
+	catch {lappend held [machine_info device [lindex $held end]]}
+	return $held
+}
+
+proc survey {} {
+	set found {}
 	foreach primary {0 1 2 3} {
 		foreach secondary [expr {[machine_info issubslotted $primary] ? {0 1 2 3} : "X"}] {
 			set pages {}
@@ -138,17 +165,21 @@ proc memory_map {} {
 				set device [lindex [machine_info slot $primary [string map {X 0} $secondary] $page] 0]
 				if {$device ne ""} { dict lappend pages $device $page }
 			}
-			dict for {device held} $pages { lappend lines [device_line $device $primary $secondary $held] }
+			dict for {device held} $pages { lappend found {*}[survey_device $device $primary $secondary $held] }
 		}
 	}
-	join $lines \n
+	return $found
 }
 
-proc device_line {device primary secondary pages} {
+proc segments_of {device primary secondary pages} {
+	join [lmap window {0 1 2 3 4 5 6 7} {
+		if {$window >> 1 in $pages} { segment_in $device $primary $secondary [expr {$window << 13}] }
+	}] ,
+}
+
+# Its fields, its segments, and the arguments to read those again if they can change.
+proc survey_device {device primary secondary pages} {
 	set facts [machine_info device $device]
-	set segments [lmap window {0 1 2 3 4 5 6 7} {
-		if {$window >> 1 in $pages} { segment_in $device $primary [string map {X 0} $secondary] [expr {$window << 13}] }
-	}]
 	set kind other
 	if {[dict get $facts type] eq "MemoryMapper"} {
 		set kind mapper
@@ -159,6 +190,9 @@ proc device_line {device primary secondary pages} {
 		set kind [expr {![has_mapper $facts] ? "rom" : [string equal -nocase [dict get $facts mappertype] MSXDOS2] ? "other" : "megarom"}]
 	}
 	set external [machine_info isexternalslot {*}[lsearch -all -inline -not [list $primary $secondary] X]]
-	join [list $primary-$secondary $kind $external [size_of $device] [bank_size $facts] [size_of "$device SRAM"] \
-		[join $pages ,] [join $segments ,] [join [blank_blocks $device $facts] ,] [binary encode hex [encoding convertto utf-8 $device]]] \t
+	set fields [list $primary-$secondary $kind $external [size_of $device] [bank_size $facts] [size_of "$device SRAM"] \
+		[join $pages ,] [join [blank_blocks $device $facts] ,] [binary encode hex [encoding convertto utf-8 $device]]]
+	set place [list $device $primary [string map {X 0} $secondary] $pages]
+	set can_switch [expr {$kind eq "mapper" || $kind ne "rom" && [size_of "$device romblocks"] > 0}]
+	list [join $fields \t] [segments_of {*}$place] [expr {$can_switch ? $place : ""}]
 }

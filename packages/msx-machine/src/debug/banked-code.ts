@@ -17,6 +17,7 @@ const MAX_INLINE_BYTES = 4;
 const CALLF = 0x30;
 /** CALLF is followed by a slot and an address. */
 const INLINE_DATA = new Map([[CALLF, 3]]);
+const MAX_DROPPED_BYTES = 16;
 const FIRST_MAPPER_PORT = 0xfc;
 /** It holds the stack, so it is not switched. */
 const STACK_PAGE = 3;
@@ -44,6 +45,7 @@ const isRestart = (opcode: number): boolean => (opcode & 0xc7) === 0xc7 && opcod
 export class BankedCode {
   readonly #bySelection = new Map<string, Routines>();
   readonly #byView = new WeakMap<MemoryMap, Routines>();
+  readonly #calls = new WeakMap<MemoryMap, Map<number, Call[]>>();
 
   constructor(private readonly image: MemoryImage) {}
 
@@ -79,6 +81,27 @@ export class BankedCode {
 
   /** The calls, in any bank, that may return to `at`. */
   callsBefore(at: number, view: MemoryMap): Call[] {
+    const known = this.#calls.get(view) ?? new Map<number, Call[]>();
+    const calls = known.get(at) ?? this.#findCalls(at, view);
+    this.#calls.set(view, known.set(at, calls));
+    return calls;
+  }
+
+  /** In an epilogue that has popped the return address: its register, and the bytes that are still to be dropped. */
+  epilogueAt({ address, view }: Spot): { register: string; bytes: number } | undefined {
+    const popped = new Set<string>();
+    for (let [at, bytes] = [address.at, 0]; bytes < MAX_DROPPED_BYTES; at++) {
+      const text = this.in(view).instructionAt(memory(at).at)?.text ?? "";
+      const [, register] = /^jp \((\w+)\)$/.exec(text) ?? [];
+      if (register) return popped.has(`pop ${register}`) ? undefined : { register, bytes };
+      if (!/^(?:inc sp|pop (?:af|bc|de|hl))$/.test(text)) break;
+      popped.add(text);
+      bytes += text === "inc sp" ? 1 : 2;
+    }
+    return undefined;
+  }
+
+  #findCalls(at: number, view: MemoryMap): Call[] {
     const room = CALL_BYTES + MAX_INLINE_BYTES;
     if (at < room) return [];
     return this.banksAt(at - 1, view).flatMap((bank) => {

@@ -2,7 +2,7 @@
 // some slot and bank. Left-overs of earlier calls look the same, so each is checked: the routine that it
 // called must lead to where the inner frame stands, and have pushed just what lies between the two.
 
-import { hex } from "@retro/core";
+import { hex, u16 } from "@retro/core";
 import type { Frame } from "@retro/debugger";
 import type { Registers } from "@retro/z80";
 import { BankedCode, type Call, memory, type Spot } from "./banked-code.js";
@@ -70,7 +70,16 @@ export class CallChains {
     let isDeadEnd = false;
     let passed = NOTHING_PASSED;
     const frames = [frame];
-    for (let sp = registers.get("sp"); frames.length < MAX_FRAMES; ) {
+    let sp = registers.get("sp");
+    const leaving = this.#callerInRegister(spot, registers);
+    if (leaving) {
+      frame.entry = leaving.caller.callee;
+      frame = { address: leaving.caller.address, link: { kind: leaving.caller.kind, checked: true } };
+      frames.push(frame);
+      spot = leaving.caller;
+      sp += leaving.bytes;
+    }
+    while (frames.length < MAX_FRAMES) {
       const end = sp <= WORK_AREA ? WORK_AREA : ADDRESS_SPACE;
       const stack = this.image.read(map, sp, Math.max(0, Math.min(MAX_FRAME_BYTES, end - sp)));
       const caller = this.#callerOf(this.#inner(spot, stack, passed), this.#handlers(registers, spot));
@@ -108,6 +117,15 @@ export class CallChains {
   routineOf(pc: MsxAddress, stack: Buffer): MsxAddress | undefined {
     const spot = { address: this.image.map.resolve(pc), view: this.image.map.showing(pc) };
     return this.#callerOf(this.#inner(spot, stack, NOTHING_PASSED), [])?.callee ?? this.#labelBelow(spot);
+  }
+
+  /** SDCC's routines pop their return address, drop their arguments, and jump. */
+  #callerInRegister(spot: Spot, registers: Registers): { caller: Caller; bytes: number } | undefined {
+    const epilogue = this.#code.epilogueAt(spot);
+    if (!epilogue) return undefined;
+    const stack = Buffer.from(u16(registers.get(epilogue.register)));
+    const caller = this.#callerOf({ ...spot, stack, exits: new Set([0]), passed: NOTHING_PASSED }, []);
+    return caller?.callee && { caller, bytes: epilogue.bytes };
   }
 
   #inner({ address, view }: Spot, stack: Buffer, passed: Passed): Inner {

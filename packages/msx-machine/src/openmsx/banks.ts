@@ -29,9 +29,9 @@ export function parseMemoryMap(text: string): MemoryMap {
       bankBytes,
       sramBytes,
       pages,
-      segments = "",
       blank,
       name = "",
+      segments = "",
     ]): Device => ({
       name: Buffer.from(name, "hex").toString(),
       kind: DEVICE_KINDS.find((known) => known === kind) ?? "other",

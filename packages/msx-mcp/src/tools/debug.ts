@@ -17,6 +17,7 @@ import {
 import { type Tool, z } from "@retro/mcp-kit";
 import { BREAKPOINT_KINDS, type Desk, type Msx, parseNumber } from "@retro/msx-machine";
 import { changes } from "./media.js";
+import { bankInput, bankOutput } from "./memory.js";
 import { ACTS, ADJUSTS, number, object, place, space, stopReport, text } from "./shared.js";
 
 const bank = z.object({
@@ -115,8 +116,9 @@ export function debugTools(desk: Desk): Tool[] {
     }),
     disassembleTool(host, {
       description: "Z80 instructions, with BIOS calls named.",
-      own: z.object({}),
-      list: ({ address, count }) => local.use((session) => session.disassemble(address, count)),
+      own: z.object(bankInput),
+      fields: bankOutput,
+      list: ({ count, ...where }) => local.use(({ memory }) => memory.disassemble(where, count)),
     }),
     searchTool(host, {
       spaces: space.options,
