@@ -26,6 +26,7 @@ export class Desk {
   }
 
   async close(): Promise<void> {
+    await this.local.window.close();
     await this.bench.shutdown();
     await this.agent.disconnect();
     await this.local.shutdown();

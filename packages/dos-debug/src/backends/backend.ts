@@ -208,13 +208,6 @@ export interface SerialPorts {
   setLines?(port: number, lines: ModemLines): Promise<void>;
 }
 
-export interface LiveFrame {
-  /** Differs whenever the picture does. */
-  tag: string;
-  /** Left out if the tag is the one that was given. */
-  png?: Buffer | undefined;
-}
-
 /** How a back end behaves, for the user to see. What it can be asked to do shows in its optional members. */
 export interface Capabilities {
   watchpoints: boolean;
@@ -252,7 +245,7 @@ export interface Backend extends MachineView {
   /** Asks the video card itself, of which the BIOS may be unaware. */
   readonly readVideoCard?: (() => Promise<VideoCard | undefined>) | undefined;
   /** The display, cheaply enough to ask for it many times a second, running or not. */
-  readonly liveFrame?: ((knownTag?: string) => Promise<LiveFrame>) | undefined;
+  readonly liveFrame?: shared.Live["frame"] | undefined;
   readonly traces?: shared.Log | undefined;
   readonly coverage?: CoverageRecorder | undefined;
   readonly states?: States | undefined;

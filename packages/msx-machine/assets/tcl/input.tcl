@@ -79,7 +79,7 @@ proc forget_input {} {
 	cancel_timer input
 	cancel_timer repeat
 	drop_person_queue
-	hold_person $person_wanted
+	variable person_held $person_wanted
 }
 
 # After a step back: holds what was held at this time, and has later input come again at its own.

@@ -24,7 +24,7 @@ proc work_control {control down} {
 	cut_replay
 	set person_wanted [with_control $person_wanted $control $down]
 	lappend person_queue [list $control $down]
-	if {[llength $person_queue] == 1} serve_person
+	serve_person
 	return 1
 }
 

@@ -13,6 +13,7 @@ proc restart {} {
 	release_input
 	# Its times are those of a clock that now starts again.
 	forget_input
+	apply_input
 	resume
 	recorded elsewhere {
 		wake
