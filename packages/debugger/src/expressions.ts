@@ -1,7 +1,14 @@
-import type { Expression } from "@retro/core";
+import { badArgument, type Expression, type RetroError } from "@retro/core";
 
 /** What a watchpoint's condition and log know of the access. `accessed` is the same as `address`. */
 export const ACCESS_NAMES = ["value", "address", "accessed"] as const;
+
+/** For one of those names in another kind of point. */
+export function onlyInWatchpoints(): RetroError {
+  return badArgument(
+    'Only a watchpoint knows "value", "address" and "accessed". Set kind to "write" or "read".',
+  );
+}
 
 /**
  * A symbol that was probably meant as a variable: one in a test that reads nothing of the machine, as in

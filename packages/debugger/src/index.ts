@@ -3,7 +3,7 @@ export type { Coverage, CoverageReport, CoverageRequest, Recordings } from "./co
 export { Debugger, type FrameReport, type Shelf } from "./debugger.js";
 export type { Hint } from "./errors.js";
 export type { Execution, StepOptions } from "./execution.js";
-export { ACCESS_NAMES, unreadSymbol } from "./expressions.js";
+export { ACCESS_NAMES, onlyInWatchpoints, unreadSymbol } from "./expressions.js";
 export * from "./live.js";
 export type { AddressInput, Location, Model, Place } from "./model.js";
 export type { Compiled, Frame, Platform, Site, StackEntry } from "./platform.js";

@@ -1,5 +1,5 @@
-import { badArgument, hex, type RetroError } from "@retro/core";
-import { type Compiled, Symbols, unreadSymbol } from "@retro/debugger";
+import { hex, type RetroError } from "@retro/core";
+import { type Compiled, onlyInWatchpoints, Symbols, unreadSymbol } from "@retro/debugger";
 import { parseCondition, replaceSymbols, usesAccessed } from "@retro/x86";
 import { type Address, formatAddress, formatImageOffset } from "../address.js";
 import type { LoadedProgram } from "../backends/backend.js";
@@ -98,10 +98,7 @@ export class DosSymbols {
       },
       isWatch,
     );
-    if (!isWatch && usesAccessed(code))
-      throw badArgument(
-        'Only a watchpoint knows "value", "address" and "accessed". Set kind to "write" or "read".',
-      );
+    if (!isWatch && usesAccessed(code)) throw onlyInWatchpoints();
     return { code, unread: unreadSymbol(parseCondition(code), used) };
   }
 }

@@ -1,5 +1,11 @@
 import { compileExpression, type Expression, hasCode, parseExpression, RetroError } from "@retro/core";
-import { ACCESS_NAMES, type Compiled, type PointKind, unreadSymbol } from "@retro/debugger";
+import {
+  ACCESS_NAMES,
+  type Compiled,
+  onlyInWatchpoints,
+  type PointKind,
+  unreadSymbol,
+} from "@retro/debugger";
 import { placeOf, REGISTERS, withoutPrimes } from "@retro/z80";
 import type { SymbolTable } from "../debug/symbols.js";
 
@@ -19,6 +25,7 @@ export function compileToTcl(source: string, kind: PointKind, symbols: SymbolTab
     constant(name) {
       const address = symbols.addressOf(name);
       if (address !== undefined) symbolsUsed.set(address, name);
+      else if (ACCESS_NAMES.some((each) => each === name.toLowerCase())) throw onlyInWatchpoints();
       return address;
     },
   });

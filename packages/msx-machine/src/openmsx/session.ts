@@ -105,7 +105,7 @@ export class LocalSession extends Debugger<Msx> {
     this.programs = new Programs(this);
     this.drives = new Drives(link.emulator, settings, keeper);
     this.occupants = new Occupants(this.drives, this.breakpoints, programSymbols);
-    this.search = new MemorySearch(this.machine);
+    this.search = new MemorySearch(machine, this.target, this.platform);
   }
 
   static async open(

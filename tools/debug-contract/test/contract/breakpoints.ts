@@ -74,6 +74,8 @@ export function breakpointCases(session: Session): void {
       [1, 1, 1],
       [2, 2, 1],
     ]);
-    await expect(session.breakAt("sum", { condition: "value == 5" })).rejects.toThrow(/watchpoint/);
+    await expect(session.breakAt("sum", { condition: "value == 5" })).rejects.toThrow(
+      "Only a watchpoint knows",
+    );
   });
 }

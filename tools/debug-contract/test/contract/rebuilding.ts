@@ -42,8 +42,9 @@ export function rebuildingCases(session: Session, launch: Launch): void {
     const { breakpoints } = await session.call("symbols_load", { path: newer.symbols, replace: true });
     expect(breakpoints).toMatchObject({ moved: [{ id, to: { address: await session.addressOf("bump") } }] });
 
-    rmSync(newer.symbols);
-    expect(await launch(session, newer.program)).not.toHaveProperty("symbols");
+    const bare = session.install(builds.first, "bare");
+    rmSync(bare.symbols);
+    expect(await launch(session, bare.program)).not.toHaveProperty("symbols");
     await expect(session.addressOf("bump")).rejects.toThrow(/No symbols are loaded.*symbols_load/);
   });
 }
