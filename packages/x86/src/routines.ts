@@ -15,8 +15,7 @@ export interface Transfer extends Destination {
   /** Where a call or an interrupt is to return. */
   next: number;
   spBefore: number;
-  /** Default: as afterwards. */
-  ssBefore?: number;
+  ssBefore: number;
   /** It leads to an address that has been called. */
   toEntry: boolean;
 }
@@ -91,11 +90,11 @@ export class RoutineTracker<Routine> {
     return false;
   }
 
-  #enter({ site, next, spBefore, ssBefore, pc, cs, ss }: Transfer, kind: Call["kind"]): void {
+  #enter({ site, next, spBefore, ssBefore, pc, cs }: Transfer, kind: Call["kind"]): void {
     if (this.#frames.calls.length >= MAX_DEPTH) this.#frames.end(0);
     this.#frames.entered({
       kind,
-      ss: ssBefore ?? ss,
+      ss: ssBefore,
       sp: spBefore,
       word: next - this.#base,
       site,

@@ -96,10 +96,10 @@ export class Coverage {
 
   /** Does what the core's probe does, for an instruction that it has not seen or that has been stopped at. */
   aboutToRun(): void {
+    this.#halted = false;
     if (!this.#live) return;
     const { lastPc, lastSp } = this.dosbox.globals;
     [lastPc.value, lastSp.value] = [this.cpu.pc(), this.cpu.stackPointer()];
-    this.#halted = false;
   }
 
   /** The instruction that was about to run has not. */

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import type { CodeView } from "@retro/x86";
 import { ADDRESS } from "../emulator/build.js";
 import type { Dosbox } from "../emulator/dosbox.js";
 import type { Heap } from "../emulator/heap.js";
@@ -18,6 +19,14 @@ export class Memory {
   readonly #heap: Heap;
   /** True while an access is the debugger's own. */
   inspecting = false;
+
+  /** Memory as the core will fetch it, which is the quickest to read. */
+  readonly code: CodeView = {
+    peek: (address) => {
+      const pointer = this.#heap.i32(ADDRESS.tlbRead + (address >>> 12) * 4);
+      return pointer === 0 ? this.peek(address) : this.#heap.u8((pointer + address) | 0);
+    },
+  };
 
   constructor(private readonly dosbox: Dosbox) {
     this.#heap = dosbox.heap;

@@ -103,7 +103,7 @@ export class Points {
   }
 
   at(address: number): readonly Point[] | undefined {
-    return this.#execute.get(address);
+    return this.#execute.size > 0 ? this.#execute.get(address) : undefined;
   }
 
   /** From now on, the probe need not come here while the conditions are false. */

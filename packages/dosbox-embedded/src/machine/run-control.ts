@@ -228,7 +228,7 @@ export class RunControl {
   }
 
   #follow(pc: number, hasPoints: boolean): void {
-    const opcode = classify(this.#memory, pc, this.#cpu.codeBits());
+    const opcode = classify(this.#memory.code, pc, this.#cpu.codeBits());
     const motion = this.#inPageFault() ? undefined : this.#motion;
     motion?.aboutToRun?.(opcode);
     if (opcode.kind !== "repeat") {

@@ -127,26 +127,40 @@ export class FlowLog {
     this.#mark(address, MARKED.executed);
   }
 
-  /** Hands over the records in their order. */
+  /** Hands over the records in their order, each in the same object. */
   drain(take: (transfer: Logged) => void): void {
-    const end = this.#get(AT.end) / 4;
+    const end = this.#get(AT.end) >> 2;
     this.#set(AT.end, AT.records);
     const [words, doubles] = [this.#words, this.#doubles];
+    const logged: Logged = {
+      kind: "jump",
+      site: 0,
+      next: 0,
+      spBefore: 0,
+      ssBefore: 0,
+      pc: 0,
+      offset: 0,
+      cs: 0,
+      ss: 0,
+      sp: 0,
+      toEntry: false,
+      cycles: 0,
+      moment: 0,
+    };
     for (let at = AT.records / 4; at < end; at += RECORD_SIZE / 4) {
-      take({
-        kind: KINDS[words[at + WORD.kind] ?? 0] ?? "jump",
-        site: wordAt(words, at + WORD.site),
-        next: wordAt(words, at + WORD.next),
-        spBefore: wordAt(words, at + WORD.spBefore),
-        pc: wordAt(words, at + WORD.pc),
-        offset: wordAt(words, at + WORD.offset),
-        cs: wordAt(words, at + WORD.cs),
-        ss: wordAt(words, at + WORD.ss),
-        sp: wordAt(words, at + WORD.sp),
-        toEntry: words[at + WORD.toEntry] !== 0,
-        cycles: words[at + WORD.cycles] ?? 0,
-        moment: doubles[(at + WORD.moment) / 2] ?? 0,
-      });
+      logged.kind = KINDS[words[at + WORD.kind] ?? 0] ?? "jump";
+      logged.site = wordAt(words, at + WORD.site);
+      logged.next = wordAt(words, at + WORD.next);
+      logged.spBefore = wordAt(words, at + WORD.spBefore);
+      logged.pc = wordAt(words, at + WORD.pc);
+      logged.offset = wordAt(words, at + WORD.offset);
+      logged.cs = wordAt(words, at + WORD.cs);
+      logged.ss = logged.ssBefore = wordAt(words, at + WORD.ss);
+      logged.sp = wordAt(words, at + WORD.sp);
+      logged.toEntry = words[at + WORD.toEntry] !== 0;
+      logged.cycles = words[at + WORD.cycles] ?? 0;
+      logged.moment = doubles[(at + WORD.moment) >> 1] ?? 0;
+      take(logged);
     }
   }
 
