@@ -47,7 +47,6 @@ export class EmbeddedBackend implements Backend {
     rom_breakpoints: true,
     step_into_rom: true,
     alt_codes: true,
-    mouse_position: true,
     exit_code: true,
     protected_mode: true,
   };
