@@ -192,7 +192,7 @@ export class Breakpoints<M extends Model> {
       throw badArgument('A length is for watchpoints. Set kind to "write" or "read".');
     const columns = given.log === undefined ? undefined : splitLog(given.log);
     if (columns) this.traces.requireSupport();
-    const { kind, address, place, lasting, key } = await this.platform.parseSite(given);
+    const { kind, address, place, lasting, key, note } = await this.platform.parseSite(given);
     const written = given.condition?.trim() || undefined;
     const condition = written === undefined ? undefined : this.platform.compile(written, kind);
     if (condition?.unread)
@@ -207,6 +207,7 @@ export class Breakpoints<M extends Model> {
       point: { id, kind, address, length, condition: condition?.code, log: log?.map(({ code }) => code) },
       columns,
       note: joinNotes(
+        note,
         ...(log ?? []).map(({ unread }) => unread && adviseOn(unread, "that is what is logged")),
       ),
     };

@@ -12,6 +12,8 @@ export interface Site<M extends Model> {
   lasting: AddressInput | undefined;
   /** What must change for it to have moved, where `place` also depends on the run. */
   key?: string | undefined;
+  /** For whoever sets it. */
+  note?: string | undefined;
 }
 
 export interface Compiled {

@@ -1,9 +1,11 @@
 import { parseSymbols } from "@retro/z80";
 import { describe, expect, it } from "vitest";
-import { parseBankedAddress } from "../src/debug/address.js";
+import { noteMissingBank, parseBankedAddress } from "../src/debug/address.js";
 import { listCode } from "../src/debug/listing.js";
+import { Memory } from "../src/debug/memory.js";
 import { MemoryMap } from "../src/debug/memory-map.js";
 import { SymbolTable } from "../src/debug/symbols.js";
+import type { Machine } from "../src/guest/machine.js";
 import { machineWith, megaRom } from "./machines.js";
 
 function tableOf(...files: string[]): SymbolTable {
@@ -23,6 +25,12 @@ describe("a symbol's bank", () => {
     ["SDCC, fixed", "DEF far 0xA010\nDEF other 0x58000", SMALL, 0x6010],
     ["asMSX", "00h:4010h init\n05h:8010h far", SMALL, 0xa010],
     ["z88dk", "far = $3A010 ; addr, public", SMALL, 0xe010],
+    [
+      "z88dk, set up for 8 KB",
+      "far = $36010 ; addr, public",
+      machineWith({ ...megaRom(0x2000), blank: [7] }),
+      0x6010,
+    ],
     ["WLA-DX, by its labels", "[labels]\n03:8000 near\n03:a010 far", SMALL, 0xe010],
     ["WLA-DX, by the ROM's size", "[labels]\n00:4000 init\n0c:8010 far", LARGE, 0x18010],
     [
@@ -92,6 +100,33 @@ describe("a symbol's bank", () => {
       "[labels]\n04:8000 near\n05:8000 far",
     ];
     expect(files.map(segmentOf)).toEqual([5, undefined, 5]);
+  });
+
+  it("is the cartridge's, also where its mapper's layout is not known", () => {
+    const [symbols, map] = [tableOf(SDCC), machineWith({ ...megaRom(0), segments: [0, 0, 0, 4] })];
+    expect(symbols.placeOf("two", map)).toMatchObject({ slot: { primary: 1 }, segment: 4 });
+    expect(symbols.describe({ space: "memory", at: 0x6001 }, map)).toBe("_two+1");
+  });
+
+  it("is not made up for a file without any", () => {
+    const scope = { symbols: tableOf("one equ 6000h\ntwo equ 6000h"), map: SMALL };
+    const address = parseBankedAddress("two", scope);
+    expect([address.segment, scope.symbols.describe(address, SMALL)]).toEqual([undefined, undefined]);
+    expect(noteMissingBank("two", address, scope)).toMatch(/gives two no bank/);
+    expect(noteMissingBank("6000", address, scope)).toBeUndefined();
+  });
+
+  it("cannot be told through an agent, which reads with a note and does not write", async () => {
+    const machine = { size: async () => 0x10000, read: async () => Buffer.of(7) } as unknown as Machine;
+    const memory = new Memory(machine, tableOf(SDCC));
+    expect(await memory.read({ address: "x" }, 1)).toEqual({ address: "C000", data: Buffer.of(7) });
+    expect(await memory.read({ address: "two" }, 1)).toMatchObject({
+      address: "6000",
+      note: expect.stringContaining("in a bank"),
+    });
+    await expect(memory.write({ address: "two" }, Buffer.of(1), false)).rejects.toThrow(
+      /give the address 6000/,
+    );
   });
 
   it("names an operand only where no other bank could be meant", () => {

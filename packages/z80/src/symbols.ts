@@ -4,6 +4,8 @@ export interface SymbolFacts {
   bank?: number;
   /** The size of the assembler's banks, which need not be the mapper's. Most files do not say. */
   bankBytes?: number;
+  /** The size that the tool uses, unless a program has set up its own. */
+  usualBankBytes?: number;
   /** It is an equate, and no label. */
   constant?: true;
   /** The value counts from the start of the bank, and the file does not say where the CPU sees that. */

@@ -44,7 +44,7 @@ describe("parseSymbols", () => {
       "main = $4010 ; addr, public, , a, code, a.c:3\n__C_LINE_3 = $4010 ; addr, local\nfar = $38000 ; addr, local\nheap = $FFFFFFFFFFFFFFFF ; const, local\nsize = $12345 ; const, public",
       [
         ["main", 0x4010],
-        ["far", 0x8000, { bank: 3, bankBytes: 0x4000 }],
+        ["far", 0x8000, { bank: 3, usualBankBytes: 0x4000 }],
         ["heap", 0xffffffff, CONSTANT],
         ["size", 0x12345, CONSTANT],
       ],

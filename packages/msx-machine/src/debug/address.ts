@@ -1,7 +1,7 @@
 import { hex, parseHex, RetroError, readDecimalOrMarkedHex } from "@retro/core";
 import type { Registers } from "@retro/z80";
 import type { RunState } from "../guest/machine.js";
-import { ADDRESS_SPACE, MemoryMap } from "./memory-map.js";
+import { ADDRESS_SPACE, inCartridgePages, MemoryMap } from "./memory-map.js";
 import type { MsxAddress, MsxCpu } from "./model.js";
 import type { SymbolTable } from "./symbols.js";
 
@@ -64,6 +64,22 @@ export function parseBankedAddress(value: string | number, scope: Scope): MsxAdd
 /** Whether it is a number, whatever the symbols and registers are. */
 export function namesNothing(value: string | number): boolean {
   return typeof value === "number" || /^\s*(?:[\d$#&]|[0-9A-F]{4,5}\s*$)/.test(value);
+}
+
+/** For a symbol in a MegaROM whose file has no banks. `address` is what it has been taken for. */
+export function noteMissingBank(
+  value: string | number,
+  address: MsxAddress,
+  { symbols, map }: Scope,
+): string | undefined {
+  const { space, at, slot, segment, orRam } = address;
+  if (space === "io" || slot || segment !== undefined || orRam || !map.megaRom || !inCartridgePages(at))
+    return undefined;
+  const [name = ""] = String(value)
+    .trim()
+    .split(/[\s+-]/);
+  if (namesNothing(value) || symbols.spellingOf(name) === undefined) return undefined;
+  return `The symbol file gives ${name} no bank, so it means whichever is selected. Give segment, or load a file with banks, such as sjasmplus's --sld.`;
 }
 
 export function usesRegister(value: string | number, scope: Scope): boolean {

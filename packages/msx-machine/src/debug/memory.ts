@@ -3,7 +3,7 @@ import type { AddressInput } from "@retro/debugger";
 import type { Machine, RunState, Space } from "../guest/machine.js";
 import { readMemory, writeBlocks } from "../guest/memory.js";
 import { formatSlot, parseSlot } from "../guest/slots.js";
-import { namesNothing, parseAddress, parseBankedAddress, scopeOf } from "./address.js";
+import { namesNothing, noteMissingBank, parseAddress, parseBankedAddress, scopeOf } from "./address.js";
 import { type ListedInstruction, LONGEST_INSTRUCTION, listCode } from "./listing.js";
 import type { MemoryImage } from "./memory-image.js";
 import { ADDRESS_SPACE, type Cell, fitsSlot, MemoryMap } from "./memory-map.js";
@@ -81,7 +81,11 @@ export class Memory {
     const place = { address: hex(address.at, 4) };
     if (address.segment === undefined || !this.inside) {
       const data = await readMemory(this.machine, space, address.at, length, address.slot);
-      return { ...place, data, note: this.#unseen(request, address) };
+      return {
+        ...place,
+        data,
+        note: space === "ram" ? this.#doubt(request.address, address, map) : undefined,
+      };
     }
     const parts: Buffer[] = [];
     for (let done = 0; done < length; done += parts.at(-1)?.length ?? length)
@@ -101,7 +105,7 @@ export class Memory {
     if (address.segment === undefined) return plainly().then(() => place);
     if (!inside)
       throw notWritten(
-        `${this.#unseen(request, address)} To write there anyway, give the address ${place.address}`,
+        `${this.#doubt(request.address, address, map)} To write there anyway, give the address ${place.address}`,
       );
     const cell = map.requireCell(address);
     if (!map.isRam(address)) {
@@ -155,7 +159,7 @@ export class Memory {
       instructions,
       next_address: hex((address.at + listed) % ADDRESS_SPACE, 4),
       note: joinNotes(
-        this.#unseen({ address: given }, address),
+        this.#doubt(given, address, map),
         isAside &&
           address.anyWindow !== undefined &&
           "Its symbol file gives no address, so this one is assumed.",
@@ -188,8 +192,10 @@ export class Memory {
     return banks.read(cell, Math.min(length, roomIn(cell)));
   }
 
-  #unseen({ address: name }: MemoryRequest, { segment }: MsxAddress): string | undefined {
-    if (this.inside || segment === undefined) return undefined;
+  /** Why the bytes may be another bank's. */
+  #doubt(name: AddressInput, address: MsxAddress, map: MemoryMap): string | undefined {
+    if (this.inside || address.segment === undefined)
+      return noteMissingBank(name, address, { symbols: this.symbols, map });
     return `${name} is in a bank, and this channel sees only the bank that is selected, which may be another.`;
   }
 }

@@ -13,7 +13,7 @@ import type {
 } from "@retro/debugger";
 import type { Machine, RunState } from "../guest/machine.js";
 import { formatSlot, type Slot } from "../guest/slots.js";
-import { parseBankedAddress, parseNumber, scopeOf, usesRegister } from "./address.js";
+import { noteMissingBank, parseBankedAddress, parseNumber, scopeOf, usesRegister } from "./address.js";
 import { CallChains } from "./call-chain.js";
 import { listCode } from "./listing.js";
 import { type Banks, bankOf, inBank } from "./memory.js";
@@ -109,10 +109,16 @@ export class MsxPlatform implements Platform<Msx> {
       );
     if (slot) await this.view.checkSlot(slot);
     // A point in a segment that is not there would never fire.
-    if (slot && segment !== undefined && scope.map.deviceAt(address)?.bankBytes)
-      scope.map.requireCell({ space, at, slot, segment });
+    const canBeChecked = slot ? scope.map.deviceAt(address)?.bankBytes : request.segment === undefined;
+    if (segment !== undefined && canBeChecked) scope.map.requireCell({ space, at, slot, segment });
     const lasting = !onPort && usesRegister(given, scope) ? at : given;
-    return { kind, address, place: this.#placeOfPoint(address, scope.map), lasting };
+    return {
+      kind,
+      address,
+      place: this.#placeOfPoint(address, scope.map),
+      lasting,
+      note: noteMissingBank(given, address, scope),
+    };
   }
 
   compile(expression: string, kind: PointKind): Compiled {

@@ -23,6 +23,7 @@ interface Label {
   at: number;
   bank: number | undefined;
   bankBytes: number | undefined;
+  usualBankBytes?: number | undefined;
   inBank: boolean;
 }
 
@@ -31,7 +32,9 @@ export function placeSymbols(symbols: readonly ProgramSymbol[], map: MemoryMap):
   const { megaRom } = map;
   const labels = symbols.map((symbol) => labelOf(symbol, megaRom !== undefined));
   const real = labels.filter((label) => label !== undefined);
-  const place = megaRom ? inMegaRom(real, megaRom) : inMapperRam(real, map.mapper);
+  const place = megaRom
+    ? inMegaRom(real, megaRom)
+    : inSegments(real, map.devices.find(isUnknownMegaRom) ?? map.mapper);
   return symbols.map(([, value], index) => {
     const label = labels[index];
     return { space: "memory", at: label?.at ?? value, ...(label && place(label)) };
@@ -39,16 +42,18 @@ export function placeSymbols(symbols: readonly ProgramSymbol[], map: MemoryMap):
 }
 
 function labelOf([, value, facts = {}]: ProgramSymbol, isMegaRom: boolean): Label | undefined {
-  const { bank, bankBytes, constant, inBank = false } = facts;
+  const { bank, bankBytes, usualBankBytes, constant, inBank = false } = facts;
   if (constant) return undefined;
   // A source may put the bank above bit 15 itself, as linkers do.
   const at = value % ADDRESS_SPACE;
-  if (value === at) return { at, bank, bankBytes, inBank };
+  if (value === at) return { at, bank, bankBytes, usualBankBytes, inBank };
   return isMegaRom && inCartridgePages(at)
     ? { at, bank: Math.floor(value / ADDRESS_SPACE), bankBytes, inBank }
     : undefined;
 }
 
+/** Only the bank that it has selected can be read. */
+const isUnknownMegaRom = ({ external, kind }: Device): boolean => external && kind === "megarom";
 const isInRom = ({ at, inBank }: Label): boolean => inBank || inCartridgePages(at);
 
 function inMegaRom(labels: Label[], rom: Device): (label: Label) => Partial<MsxAddress> {
@@ -72,7 +77,7 @@ function inMegaRom(labels: Label[], rom: Device): (label: Label) => Partial<MsxA
   };
 }
 
-/** 8 or 16 KB: the size with which fewer labels make no sense, and of equals the mapper's. */
+/** 8 or 16 KB: the size with which fewer labels make no sense, and of equals the tool's usual one or the mapper's. */
 function likeliestBankSize(labels: Label[], rom: Device): number {
   const halfOf = ({ at }: Label): number => windowOf(at) % 2;
   const lowerHalves = new Set(labels.filter((label) => halfOf(label) === 0).map(({ bank }) => bank));
@@ -86,12 +91,13 @@ function likeliestBankSize(labels: Label[], rom: Device): number {
       if (inBank) return at >= size;
       return (halfOf(label) === 1 && lowerHalves.has(bank)) || offset % rom.bankBytes !== at % rom.bankBytes;
     }).length;
-  const other = rom.bankBytes === PAGE_BYTES ? WINDOW_BYTES : PAGE_BYTES;
-  return misfits(other) < misfits(rom.bankBytes) ? other : rom.bankBytes;
+  const usual = labels[0]?.usualBankBytes ?? rom.bankBytes;
+  const other = usual === PAGE_BYTES ? WINDOW_BYTES : PAGE_BYTES;
+  return misfits(other) < misfits(usual) ? other : usual;
 }
 
 /** Some assemblers give every label a bank, even in a plain program. There it counts only if banks share addresses. */
-function inMapperRam(labels: Label[], mapper: Device | undefined): (label: Label) => Partial<MsxAddress> {
+function inSegments(labels: Label[], device: Device | undefined): (label: Label) => Partial<MsxAddress> {
   const isAlwaysGiven =
     labels.every(({ bank, at }) => bank !== undefined || !inCartridgePages(at)) &&
     labels.some(({ bank }) => bank === 0);
@@ -102,6 +108,6 @@ function inMapperRam(labels: Label[], mapper: Device | undefined): (label: Label
     const isShared = (banksIn[windowOf(at)]?.size ?? 0) > 1;
     if (bank === undefined || (!isShared && (isAlwaysGiven || bankBytes !== undefined || pageOf(at) === 3)))
       return {};
-    return { slot: mapper?.slot, segment: Math.floor((bank * (bankBytes ?? PAGE_BYTES)) / PAGE_BYTES) };
+    return { slot: device?.slot, segment: Math.floor((bank * (bankBytes ?? PAGE_BYTES)) / PAGE_BYTES) };
   };
 }

@@ -20,6 +20,8 @@ export interface Nearest {
 /** The symbols, as they lie in one machine with its cartridges. */
 interface Placed {
   layout: string;
+  /** The last that had this layout. */
+  map: MemoryMap;
   all: Symbols<MsxAddress>;
   labels: Symbols<MsxAddress>;
   /** The labels that may be in RAM in place of their bank. */
@@ -35,7 +37,7 @@ export class SymbolTable {
   /** Banks are judged a file at a time. */
   readonly #symbols = new Map<string, { symbol: ProgramSymbol; file: number }>();
   #files = 0;
-  /** By `MemoryMap.UNKNOWN` or not, so that the two channels do not put each other's out. */
+  /** One for `MemoryMap.UNKNOWN`, in which names are looked up, and one for the machine. */
   readonly #placed = new Map<boolean, Placed>();
 
   get size(): number {
@@ -103,17 +105,6 @@ export class SymbolTable {
     return this.#in(MemoryMap.UNKNOWN).all.unknown(name, forms);
   }
 
-  /** Whether the program is in a MegaROM, and its symbols do not say in which banks. */
-  lackBanksOf(map: MemoryMap): boolean {
-    const { all } = this.#in(map);
-    const inRom = [...this.#symbols.keys()]
-      .flatMap((name) => all.find(name)?.address ?? [])
-      .filter(({ at }) => inCartridgePages(at));
-    return (
-      map.megaRom !== undefined && inRom.length > 0 && inRom.every(({ segment }) => segment === undefined)
-    );
-  }
-
   /** The labels that a C compiler may have given to functions. Those without a bank have no slot either. */
   cFunctions(map: MemoryMap): MsxAddress[] {
     const { labels } = this.#in(map);
@@ -164,7 +155,7 @@ export class SymbolTable {
    * selected by then, so an address that has labels in several gets none. A label comes before an equate.
    */
   namesIn(map: MemoryMap, code?: MsxAddress | "now"): Names {
-    const { all, labels, banked } = this.#in(map);
+    const { all, labels, banked, shared } = this.#in(map);
     const isOwnBank = (at: number): boolean => {
       if (code === undefined || code === "now") return code === "now";
       const size = map.cellOf(code)?.device.bankBytes ?? PAGE_BYTES;
@@ -180,33 +171,29 @@ export class SymbolTable {
       );
     };
     return {
-      nameAt: (offset) =>
-        inBank(offset) ??
-        labels.nameAt({ module: ANYWHERE, offset }) ??
-        all.nameAt({ module: ANYWHERE, offset }) ??
-        all.nameAt({ module: RAM, offset }),
+      nameAt: (offset) => {
+        if (map.megaRom && inCartridgePages(offset) && shared.has(offset)) return undefined;
+        const [anywhere, inRam] = [
+          { module: ANYWHERE, offset },
+          { module: RAM, offset },
+        ];
+        return inBank(offset) ?? labels.nameAt(anywhere) ?? all.nameAt(anywhere) ?? all.nameAt(inRam);
+      },
       factsOf: (name) => this.#symbols.get(name)?.symbol[2] ?? {},
     };
   }
 
   #in(map: MemoryMap): Placed {
-    const { megaRom: rom, mapper } = map;
-    const layout = JSON.stringify([
-      rom?.slot,
-      rom?.bytes,
-      rom?.bankBytes,
-      rom?.blank,
-      mapper?.slot,
-      mapper?.bytes,
-    ]);
     const isUnknown = map.devices.length === 0;
     const kept = this.#placed.get(isUnknown);
-    const placed = kept?.layout === layout ? kept : { layout, ...this.#place(map) };
+    if (kept?.map === map) return kept;
+    const layout = JSON.stringify(map.devices.map((device) => ({ ...device, segments: undefined })));
+    const placed = { ...(kept?.layout === layout ? kept : this.#place(map)), layout, map };
     this.#placed.set(isUnknown, placed);
     return placed;
   }
 
-  #place(map: MemoryMap): Omit<Placed, "layout"> {
+  #place(map: MemoryMap): Omit<Placed, "layout" | "map"> {
     const files = new Map<number, ProgramSymbol[]>();
     for (const { symbol, file } of this.#symbols.values()) {
       if (!files.has(file)) files.set(file, []);

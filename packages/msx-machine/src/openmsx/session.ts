@@ -137,11 +137,6 @@ export class LocalSession extends Debugger<Msx> {
     return writeRegisters(this, values);
   }
 
-  /** From PC, without an address. */
-  disassemble(address: string | number | undefined, count: number): ReturnType<Memory["disassemble"]> {
-    return this.memory.disassemble({ address }, count);
-  }
-
   async info(): Promise<LocalInfo> {
     const { emulator } = this.link;
     const [identity, basic, media] = await Promise.all([

@@ -8,7 +8,7 @@ const Z88DK_KIND = /^(addr|const|comput\w*),\s*(?:local|public|extern|global)\b/
 /** The source lines and types of a debug build. */
 const Z88DK_BOOKKEEPING = /^__(?:C_LINE|ASM_LINE|CDBINFO)_/;
 /** Its banked calls double the number for a mapper with 8 KB banks. */
-const Z88DK_BANKS = { bankBytes: 0x4000 };
+const Z88DK_BANKS = { usualBankBytes: 0x4000 };
 
 /** `main = $4010 ; addr, public, …` */
 export function z88dkMap(lines: Line[]): Reading | undefined {
