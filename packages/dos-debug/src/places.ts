@@ -1,10 +1,12 @@
 import { hex } from "@retro/core";
 import type { Location } from "@retro/debugger";
-import type { LoadedProgram } from "./backends/backend.js";
-import { END_OF_CONVENTIONAL_MEMORY } from "./cpu.js";
+import type { Backend, LoadedProgram } from "./backends/backend.js";
+import { type CpuState, END_OF_CONVENTIONAL_MEMORY, pcOf } from "./cpu.js";
 
 /** The module of all that is not the program's. Its offsets are linear addresses. */
 export const MEMORY = "memory";
+
+const COMPARED_BYTES = 16;
 
 /** What lies behind the image is the program's too: its uninitialised data, its stack and its heap. */
 export function locate(linear: number, program: LoadedProgram | undefined): Location {
@@ -15,8 +17,22 @@ export function locate(linear: number, program: LoadedProgram | undefined): Loca
 
 /** Where DOS took that byte from, in the EXE or COM file. */
 export function formatFileOffset(linear: number, program: LoadedProgram | undefined): string | undefined {
-  if (!program?.inFile) return undefined;
+  if (!program?.inFile?.isRunning) return undefined;
   const offset = linear - program.imageSegment * 16;
-  const { start, length } = program.inFile;
-  return offset >= 0 && offset < length ? `0x${hex(start + offset, 4)}` : undefined;
+  const { start, image } = program.inFile;
+  return offset >= 0 && offset < image.length ? `0x${hex(start + offset, 4)}` : undefined;
+}
+
+/**
+ * Notes whether the code at the program counter is the file's. Unpacked code and overlays are not, and then no
+ * place gets a file offset. Relocations and small patches change only a few bytes.
+ */
+export async function compareWithFile(backend: Backend, cpu: CpuState): Promise<void> {
+  const { program } = backend;
+  const { module, offset } = locate(pcOf(cpu), program);
+  if (!program?.inFile || module === MEMORY) return;
+  const expected = program.inFile.image.subarray(offset, offset + COMPARED_BYTES);
+  const code = expected.length > 0 ? await backend.readMemory(pcOf(cpu), expected.length) : expected;
+  const same = expected.filter((byte, index) => byte === code[index]).length;
+  program.inFile.isRunning = same * 2 > expected.length;
 }

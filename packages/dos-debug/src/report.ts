@@ -6,6 +6,7 @@ import { codeAt } from "./disassembly.js";
 import { inlineOutput } from "./inline-output.js";
 import { list } from "./listing.js";
 import type { Dos, StopDetails } from "./model.js";
+import { compareWithFile } from "./places.js";
 import { formatFlags, formatRegisters } from "./registers.js";
 import type { DosSymbols } from "./symbols/symbols.js";
 
@@ -68,6 +69,7 @@ function describeFault(number: number): string {
 }
 
 async function describeCpu(backend: Backend, cpu: CpuState, symbols: DosSymbols): Promise<StopDetails> {
+  await compareWithFile(backend, cpu);
   return {
     registers: formatRegisters(cpu),
     flags_set: formatFlags(cpu),

@@ -10,6 +10,8 @@ export interface Executable {
   format: "com" | "exe";
   /** How many bytes DOS loads. An EXE may carry overlays beyond them. */
   imageSize: number;
+  /** Those bytes. */
+  image: Buffer;
   /** The bytes of the file before the image. */
   headerSize: number;
   /** The entry point's segment in paragraphs from the image's first byte; -16 for a COM file. */
@@ -32,7 +34,7 @@ export function inspectExecutable(name: string, file: Buffer): Executable {
       refuse("is not a DOS program: it has no MZ header, and its name does not end in .COM or .EXE.");
     if (file.length > MAX_COM_SIZE)
       refuse(`has ${file.length} bytes and no MZ header; a COM file holds at most ${MAX_COM_SIZE}.`);
-    return { format: "com", imageSize: file.length, headerSize: 0, entrySegment: -16 };
+    return { format: "com", imageSize: file.length, image: file, headerSize: 0, entrySegment: -16 };
   }
 
   if (file.length < EXE_HEADER_SIZE)
@@ -60,7 +62,8 @@ export function inspectExecutable(name: string, file: Buffer): Executable {
   const segments = [...new Set([entrySegment, ...relocatedSegments(file, headerSize)])]
     .filter((segment) => segment * PARAGRAPH < memory)
     .sort((a, b) => a - b);
-  return { format: "exe", imageSize, headerSize, entrySegment, segments, missingBytes };
+  const image = file.subarray(headerSize, headerSize + imageSize);
+  return { format: "exe", imageSize, image, headerSize, entrySegment, segments, missingBytes };
 }
 
 function* relocatedSegments(file: Buffer, headerSize: number): Iterable<number> {

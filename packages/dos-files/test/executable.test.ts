@@ -36,6 +36,7 @@ it.each([
   expect(inspectExecutable("A.COM", file)).toEqual({
     format: "exe",
     imageSize,
+    image: file.subarray(headerSize, headerSize + imageSize),
     headerSize,
     entrySegment,
     segments: expect.any(Array),
@@ -50,6 +51,7 @@ it.each([
   expect(inspectExecutable(name, file)).toEqual({
     format: "com",
     imageSize,
+    image: file,
     headerSize: 0,
     entrySegment: -16,
   });

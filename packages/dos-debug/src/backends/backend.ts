@@ -136,8 +136,8 @@ export interface LoadedProgram {
   imageSegment: number;
   /** Unknown for a program that was already running. */
   imageSize?: number;
-  /** The part of its file that DOS loaded. */
-  inFile?: { start: number; length: number } | undefined;
+  /** The part of its file that DOS loaded, and whether the last stop was in that code. */
+  inFile?: { start: number; image: Buffer; isRunning: boolean } | undefined;
   /** Of a launched EXE: the segments that it refers to, ascending. */
   segments?: number[] | undefined;
 }

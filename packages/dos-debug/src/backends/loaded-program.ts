@@ -9,12 +9,12 @@ export function programAtEntry({ registers }: CpuState, name: string, executable
 }
 
 export function layoutOf(
-  { imageSize, segments, headerSize, missingBytes = 0 }: Executable,
+  { imageSize, segments, headerSize, image }: Executable,
   imageSegment: number,
 ): Pick<LoadedProgram, "imageSize" | "inFile" | "segments"> {
   return {
     imageSize,
-    inFile: { start: headerSize, length: imageSize - missingBytes },
+    inFile: { start: headerSize, image, isRunning: true },
     segments: segments?.map((segment) => imageSegment + segment),
   };
 }

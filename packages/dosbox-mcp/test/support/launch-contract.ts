@@ -67,7 +67,12 @@ export function launchContract(client: TestClient, backend: string): void {
       registers: { ip: hex4(0x8000 + offsetOf("unpacked") - offsetOf("unpack")) },
     });
     const at = addressesOf("FLOW.COM", entry);
-    expect(await call("continue", { until: at("bump") })).toMatchObject({ address: at("bump") });
+    const unpacked = await call("continue", { until: at("bump") });
+    expect([entry.file_offset, unpacked.address, unpacked.file_offset]).toEqual([
+      "0x0000",
+      at("bump"),
+      undefined,
+    ]);
     expect(await call("continue")).toMatchObject({ exit_code: 7, output: "flow done\r\n" });
   });
 
