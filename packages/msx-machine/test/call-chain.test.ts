@@ -53,6 +53,7 @@ describe("the call chain", () => {
   it("knows a far address behind a call, a pushed return address, and one that is in a register", () => {
     const far = { "0:4000": "cd0041 0080 18fe", "0:4100": "e3 4e 23 46 23 e3 c5 c9", "2:8000": "c9" };
     expect(unwind(far, [0x4005], { pc: 0x8000 })).toBe("indirect 0:4005");
+    expect(unwind(far, [0x4003], { pc: 0x4100 })).toBe("call 0:4005");
     expect(unwind({ "0:4000": "d5 e9 18fe", "2:8000": "c9" }, [0x4002], { pc: 0x8000 })).toBe("jump 0:4002");
     const leaving = { "0:4000": "cd0041 18fe", "0:4100": "f5 cd0042 c9", "0:4200": "e1 f1 e9" };
     expect(unwind(leaving, [0, 0x4003], { pc: 0x4201, hl: 0x4104 })).toBe("call 0:4104, call 0:4003");

@@ -65,6 +65,9 @@ describe.runIf(hasOpenMsx && hasTool("sdcc", "sdcc"))("banks", () => {
     );
     expect(await read({ address: "pc+16" })).toBe("020202");
 
+    await expect(set({ address: "one_mark", kind: "read", length: 0x4000 })).rejects.toThrow(
+      /end of segment 1/,
+    );
     await set({ address: "score", kind: "write" });
     expect((await msx.debug("continue")).access).toMatchObject({
       symbol: "_score",

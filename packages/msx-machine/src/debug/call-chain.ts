@@ -193,7 +193,9 @@ export class CallChains {
         const expected = routine.depths.get(inner.address.at);
         const isUnknown = expected === undefined && inner.exits.size === 0;
         const fit = expected === depth || inner.exits.has(depth) ? "exact" : isUnknown ? "leads" : "possible";
-        return { ...caller, kind, fit, depth, callee };
+        // The callee may have yet to step over the data behind its call.
+        const address = view.advance(caller.address, (routines.skips(target) ?? 0) - skipped);
+        return { ...caller, address, kind, fit, depth, callee };
       }
       dispatches ||= routine.dispatches || (reaches && this.#code.switchesBanks(callee, view));
     }

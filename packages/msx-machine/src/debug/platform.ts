@@ -111,6 +111,10 @@ export class MsxPlatform implements Platform<Msx> {
     // A point in a segment that is not there would never fire.
     const canBeChecked = slot ? scope.map.deviceAt(address)?.bankBytes : request.segment === undefined;
     if (segment !== undefined && canBeChecked) scope.map.requireCell({ space, at, slot, segment });
+    if (request.segment === undefined && scope.map.advance(address, length - 1).segment !== segment)
+      refuse(
+        `A length of ${length} goes past the end of segment ${segment}. Set a watchpoint for each segment.`,
+      );
     const lasting = !onPort && usesRegister(given, scope) ? at : given;
     return {
       kind,
