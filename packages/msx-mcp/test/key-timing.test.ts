@@ -39,15 +39,16 @@ test.runIf(hasOpenMsx)(
   "a running game sees every held frame, wherever in a frame the call comes",
   async () => {
     const desk = await boot("BALL.ROM");
-    await desk.local.use(({ machine, execution }) =>
-      machine.frozen(async () => {
+    await desk.local.use((session) =>
+      session.machine.frozen(async () => {
+        const { machine } = session;
         const counter = labelsOf("BALL.ROM")("fire_frames");
         await machine.elapse(30);
         const seen = new Set<number>();
         for (let phase = 0; phase < 60; phase++) {
           await machine.write("ram", counter, Uint8Array.of(0));
           await machine.elapse(phase / 60);
-          await execution.input(parseInput(["JOY_A"], "international"), 2);
+          await session.input(parseInput(["JOY_A"], "international"), 2);
           await machine.elapse(2);
           seen.add((await machine.read("ram", counter, 1)).readUInt8());
         }

@@ -144,7 +144,11 @@ describe.runIf(hasOpenMsx)("a saved state", () => {
   });
 
   test("and every other host file replaces only its own, unless told to", async () => {
+    const { id } = await msx.call("breakpoint", { action: "set", address: 0, log: "a" });
+    await msx.call("coverage", { action: "start" });
     const writers: Record<string, object> = {
+      msx_local_trace_read: { id },
+      msx_local_coverage: { action: "read" },
       msx_local_state: { action: "save" },
       msx_local_screenshot: {},
       msx_local_memory_read: { address: 0, length: 16 },
@@ -157,7 +161,7 @@ describe.runIf(hasOpenMsx)("a saved state", () => {
     );
     expect(overwriting.map(({ name }) => name).sort()).toEqual(Object.keys(writers).sort());
     for (const [name, args] of Object.entries(writers)) {
-      const path = put(join(project.folder, name), "mine");
+      const path = put(join(project.folder, name.endsWith("trace_read") ? `${name}.csv` : name), "mine");
       const call = name.endsWith("screenshot") ? msx.client.image : msx.client.call;
       await expect(call(name, { ...args, path })).rejects.toThrow("exists");
       expect(readFileSync(path, "latin1")).toBe("mine");

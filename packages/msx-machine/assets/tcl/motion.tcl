@@ -56,6 +56,11 @@ proc run_errand {address condition} {
 	watch_for [break_at $address [list [namespace current]::arrived errand $condition]]
 }
 
+proc end_errand {} {
+	end_motion
+	report
+}
+
 proc leave_errand {} {
 	if {[stop_field reason] eq "errand"} resume
 }

@@ -166,8 +166,10 @@ export class ProgramSymbols {
     if (arriving.some(isAnother)) this.#labels.clear();
     const file = arrived.flatMap(({ files }) => files).at(-1);
     this.#publish(file);
+    // A file that has its program's name needs no explaining.
     const left = this.#given.findLast(
-      ({ owner }) => gone.some((old) => old.owner === owner) && !this.#has(owner),
+      ({ file, owner = "" }) =>
+        gone.some((old) => old.owner === owner) && !this.#has(owner) && stemOf(file.path) !== stemOf(owner),
     );
     if (left && arriving.length > 0 && !file)
       warnings.push(`${left.file.path} was loaded for ${left.owner}, so its symbols no longer apply.`);

@@ -33,12 +33,13 @@ export class Errands {
   /** Runs to an address where a Tcl condition holds, for at most `frames`. */
   async reach(address: number, condition: string, frames: number, signal?: AbortSignal): Promise<Arrival> {
     await this.link.call("run_errand", address, condition);
-    try {
-      await this.machine.elapse(frames, signal);
-    } finally {
-      await this.link.call("end_motion");
-    }
-    const { cpu, state, isAtErrand } = await this.look();
+    const end = (): Promise<Snapshot> => this.observer.lookAfter("end_errand");
+    const { cpu, state, isAtErrand } = await this.machine
+      .elapse(frames, signal)
+      .then(end, async (error: unknown) => {
+        await end();
+        throw error;
+      });
     const isThere = isAtErrand || (state === "stopped" && cpu.registers.get("pc") === address);
     return { isThere, isOurs: isAtErrand, registers: cpu.registers };
   }

@@ -10,33 +10,15 @@ import {
   readImage,
   readImageFiles,
 } from "@retro/msx-files";
-import { z } from "zod";
+import type { Digests, Origin } from "../stored-formats.js";
+
+export type { Digests, Origin };
 
 const MAX_LEFT_OUT_SHOWN = 20;
 const RECORD_FILE = "origin.json";
 
-/** A name that stays in the folder that it is joined to. */
-export const plainName = z.string().regex(/^(?!\.\.?$)[^\\/\0]+$/);
-/** SHA-256 by name: of each file of a folder disk, or of a whole image under `WHOLE`. */
-const digests = z.record(z.string(), z.string());
-export type Digests = z.infer<typeof digests>;
+/** The key of a whole image among `Digests`. */
 export const WHOLE = "";
-
-/** What a private copy is a copy of. */
-export const originSchema = z.object({
-  kind: z.enum(["cartridge", "disk", "tape", "other"]),
-  /** Of the copy. */
-  name: plainName,
-  /** The user's file or folder. A blank disk has none. */
-  source: z.string().optional(),
-  /** Its real path, under which SRAM, states and changes are kept. */
-  owner: z.string(),
-  /** What it held when it was copied. */
-  digests,
-  /** For a folder: from each name on the disk to its path inside the folder. */
-  hostPaths: z.record(z.string(), z.string()).optional(),
-});
-export type Origin = z.infer<typeof originSchema>;
 
 export interface Copy {
   place: string;
@@ -44,16 +26,6 @@ export interface Copy {
   file: string;
   origin: Origin;
 }
-
-/** What is kept beside a disk's changes, to go on from them. */
-export const factsSchema = z.object({
-  /** The whole disk. Without it, `files` and `deleted` say how it differed from its folder. */
-  image: plainName.optional(),
-  files: z.array(z.string()),
-  deleted: z.array(z.string()),
-  /** What the user's files held when the guest last agreed with them. */
-  common: digests,
-});
 
 export const fileIn = (place: string, name: string): string => join(place, "medium", name);
 export const realPathOf = (path: string): Promise<string> => realpath(path).catch(() => path);
@@ -75,7 +47,7 @@ export async function recordCopy({ place, origin }: Copy): Promise<void> {
 /** The copy that an earlier server recorded there. */
 export function recordedCopy(place: string): Promise<Copy | undefined> {
   return readFile(join(place, RECORD_FILE), "utf8")
-    .then((text) => originSchema.parse(JSON.parse(text)))
+    .then(async (text) => (await import("../stored-formats.js")).originSchema.parse(JSON.parse(text)))
     .then((origin) => ({ place, origin, file: fileIn(place, origin.name) }))
     .catch(() => undefined);
 }
@@ -135,7 +107,7 @@ export async function restoreKept(
   blank: () => Promise<Buffer>,
 ): Promise<{ note: string; common?: Digests }> {
   const last = await new KeptChanges(stateFolder, origin.owner).last();
-  const facts = factsSchema.safeParse(last?.facts).data;
+  const facts = last && (await import("../stored-formats.js")).factsSchema.safeParse(last.facts).data;
   const title = origin.source ?? "the blank disk";
   if (!last || !facts)
     return {

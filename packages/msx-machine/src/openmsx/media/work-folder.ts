@@ -2,19 +2,11 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { hasEnded, namesIn, writeFailed, writeFileAtomic } from "@retro/core";
-import { z } from "zod";
 import type { Settings } from "../../guest/settings.js";
 
 const LAYOUT = "v1";
 const HOLDER_FILE = "holder.json";
 const EMPTY_PATCH = "PATCHEOF";
-
-/** Who needs a folder: the server, and an attached openMSX, which may outlive it. */
-const holderSchema = z.object({
-  host: z.string(),
-  server: z.int().optional(),
-  emulator: z.int().optional(),
-});
 
 const rootOf = ({ stateFolder }: Settings): string => join(stateFolder, "work", LAYOUT);
 const isGone = (pid: number | undefined): boolean => pid === undefined || hasEnded(pid);
@@ -41,7 +33,7 @@ export class WorkFolder {
     for (const name of await namesIn(rootOf(settings)).catch(() => [])) {
       const path = join(rootOf(settings), name);
       const holder = await readFile(join(path, HOLDER_FILE), "utf8")
-        .then((text) => holderSchema.parse(JSON.parse(text)))
+        .then(async (text) => (await import("../stored-formats.js")).holderSchema.parse(JSON.parse(text)))
         .catch(() => undefined);
       if (holder?.host !== hostname() || !isGone(holder.server)) continue;
       if (attached === undefined ? !isGone(holder.emulator) : holder.emulator !== attached) continue;

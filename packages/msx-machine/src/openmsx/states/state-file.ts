@@ -6,20 +6,13 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip, gunzipSync } from "node:zlib";
 import { hasCode, messageOf, RetroError, readUserFile, u32 } from "@retro/core";
-import { z } from "zod";
-import { type Origin, originSchema } from "../media/origin.js";
+import type { Origin } from "../media/origin.js";
 
 const MAGIC = "MSXSTATE";
 /** Version 1 is openMSX's own gzipped XML, which holds no files. */
 const VERSION = 2;
 const HEAD_BYTES = MAGIC.length + 4;
 const MAX_XML_BYTES = 128 << 20;
-
-const manifestSchema = z.object({
-  program: z.string(),
-  xml: z.string(),
-  files: z.array(z.object({ origin: originSchema, bytes: z.int().min(0) })).max(256),
-});
 
 export interface State {
   /** What it is a state of. */
@@ -101,6 +94,7 @@ async function unpack(chunks: AsyncIterator<Buffer>, folder: string): Promise<St
   };
   const length = (await readFile(await extract("length", 4))).readUInt32LE();
   if (length > MAX_XML_BYTES) throw new Error("Its manifest is too long.");
+  const { manifestSchema } = await import("../stored-formats.js");
   const { files, ...manifest } = manifestSchema.parse(
     JSON.parse(await readFile(await extract("manifest", length), "utf8")),
   );
