@@ -4,7 +4,7 @@
 import { Routines } from "@retro/z80";
 import { CallChains } from "./call-chain.js";
 import type { MemoryImage } from "./memory-image.js";
-import { isSameBank } from "./memory-map.js";
+import { isSameBank, type MemoryMap } from "./memory-map.js";
 import type { MsxAddress } from "./model.js";
 import { SymbolTable } from "./symbols.js";
 
@@ -20,9 +20,18 @@ export interface TimeSpent extends FunctionTime {
   stacks: Buffer[];
 }
 
+/** Addresses of which each runs straight on into the next, so that they are in one function. */
+interface Stretch {
+  first: MsxAddress;
+  code: BankCode;
+  places: TimeSpent[];
+}
+
 const LONGEST_FUNCTION = 0x1000;
-/** Code that no call explains is one function while its pieces lie this close. */
+/** How far apart the pieces of a loop may lie. */
 const WIDEST_GAP = 0x40;
+/** Reading a stack is slow, and a few of a stretch are enough. */
+const MOST_STACKS = 4;
 
 const keyOf = ({ slot, segment, at }: MsxAddress): string => JSON.stringify([slot, segment, at]);
 
@@ -31,40 +40,74 @@ export function timeByFunction(
   image: MemoryImage,
   symbols: SymbolTable,
 ): FunctionTime[] {
+  const all = spent.map((each) => ({ ...each, address: image.map.resolve(each.address) }));
+  const entered = all.filter(({ stacks }) => stacks.length === 0);
   // Without labels only the stack speaks, and no inner label can pass for an entry.
   const chains = new CallChains(image, new SymbolTable());
-  const places = spent
-    .map(({ address, stacks, ...counts }) => ({
-      ...counts,
-      address: image.map.resolve(address),
-      callees: (stacks.length > 0
-        ? stacks.flatMap((stack) => chains.routineOf(address, stack) ?? [])
-        : [address]
-      ).map((callee) => image.map.resolve(callee)),
-    }))
-    .sort((first, second) => first.address.at - second.address.at);
+  const inside = all.filter(({ stacks }) => stacks.length > 0);
+  const stretches = stretchesOf(inside, image, symbols).map((each) => ({
+    ...each,
+    callee: calleeOf(each, chains),
+  }));
   const called = [
-    ...new Map(places.flatMap(({ callees }) => callees.map((each) => [keyOf(each), each]))).values(),
+    ...entered.map(({ address }) => address),
+    ...stretches.flatMap(({ callee }) => callee ?? []),
   ];
   const compiled = symbols.cFunctions(image.map);
-  const uncalled = new UncalledCode(image, symbols);
-
-  const entryOf = (address: MsxAddress, callee: MsxAddress | undefined): MsxAddress => {
-    // In assembly, a name like a C function's may as well be a loop's.
-    const isC = !callee || nearestBelow(callee, compiled) === callee.at;
-    const at = Math.max(nearestBelow(address, called), isC ? nearestBelow(address, compiled) : -1);
-    if (!callee) return { ...address, at: uncalled.entryOf(address, at) };
-    // The callee may have jumped on to another function.
-    return at < 0 ? callee : { ...address, at };
-  };
 
   const functions = new Map<string, FunctionTime>();
-  for (const { address, time, calls, callees } of places) {
-    const entry = entryOf(address, callees[0]);
-    const sum = functions.get(keyOf(entry)) ?? { address: entry, calls: 0, time: 0 };
-    functions.set(keyOf(entry), { ...sum, calls: sum.calls + calls, time: sum.time + time });
+  const add = (address: MsxAddress, { calls, time }: FunctionTime): void => {
+    const sum = functions.get(keyOf(address)) ?? { calls: 0, time: 0 };
+    functions.set(keyOf(address), { address, calls: sum.calls + calls, time: sum.time + time });
+  };
+  for (const place of entered) add(place.address, place);
+  for (const { first, code, places, callee } of stretches) {
+    // In assembly, a name like a C function's may as well be a loop's.
+    const entries =
+      !callee || nearestBelow(callee, compiled) === callee.at ? [...called, ...compiled] : called;
+    const entry = callee ?? { ...first, at: code.guessEntry(first.at, nearestBelow(first, entries)) };
+    for (const place of places) {
+      // A function may jump or run on into another.
+      const at = nearestBelow(place.address, entries);
+      const isNearer =
+        at > entry.at || (at >= 0 && entry.at > place.address.at) || (at >= 0 && !isSameBank(entry, first));
+      add(isNearer ? { ...first, at } : image.map.resolve(entry), place);
+    }
   }
   return [...functions.values()].filter(({ address }) => !image.map.isSystem(address));
+}
+
+/** In the order of their addresses. */
+function stretchesOf(places: readonly TimeSpent[], image: MemoryImage, symbols: SymbolTable): Stretch[] {
+  const stretches: Stretch[] = [];
+  const latest = new Map<string, Stretch>();
+  for (const place of places.toSorted((a, b) => a.address.at - b.address.at)) {
+    const { address } = place;
+    const bank = keyOf({ ...address, at: 0 });
+    const last = latest.get(bank);
+    if (last?.code.runsInto(last.places.at(-1)?.address.at ?? -1, address.at)) {
+      last.places.push(place);
+      continue;
+    }
+    const stretch = {
+      first: address,
+      code: last?.code ?? new BankCode(address, image, symbols),
+      places: [place],
+    };
+    latest.set(bank, stretch);
+    stretches.push(stretch);
+  }
+  return stretches;
+}
+
+function calleeOf({ places }: Stretch, chains: CallChains): MsxAddress | undefined {
+  const busiestFirst = places.toSorted((a, b) => b.time - a.time);
+  const samples = busiestFirst.flatMap(({ address, stacks }) => stacks.map((stack) => ({ address, stack })));
+  for (const { address, stack } of samples.slice(0, MOST_STACKS)) {
+    const callee = chains.routineOf(address, stack);
+    if (callee) return callee;
+  }
+  return undefined;
 }
 
 /** The last of `entries` at or a little below an address in its bank, or -1. One without a slot is in any. */
@@ -74,39 +117,56 @@ function nearestBelow(address: MsxAddress, entries: readonly MsxAddress[]): numb
   return Math.max(-1, ...near.map(({ at }) => at));
 }
 
-/** A main loop, or a function whose return address lies too deep in the stack. Ask in the order of addresses. */
-class UncalledCode {
-  /** By bank, the latest such function and how far it has been seen to go. */
-  readonly #latest = new Map<string, { entry: number; end: number }>();
-  readonly #routines = new Map<string, Routines>();
+/** The code and the labels that the CPU sees while it runs in one bank. */
+class BankCode {
+  readonly #view: MemoryMap;
+  readonly #routines: Routines;
+  #lastGuess = -1;
 
   constructor(
-    private readonly image: MemoryImage,
+    private readonly bank: MsxAddress,
+    image: MemoryImage,
     private readonly symbols: SymbolTable,
-  ) {}
+  ) {
+    this.#view = image.map.showing(bank);
+    this.#routines = new Routines((at, length) => image.read(this.#view, at, length));
+  }
 
-  /** `below` is the nearest entry of a known function, or -1. */
-  entryOf(address: MsxAddress, below: number): number {
-    const bank = keyOf({ ...address, at: 0 });
-    const view = this.image.map.showing(address);
-    const routines =
-      this.#routines.get(bank) ?? new Routines((at, length) => this.image.read(view, at, length));
-    this.#routines.set(bank, routines);
-    const labelled = (at: number): number =>
-      at - (this.symbols.nearest({ ...address, at }, view, LONGEST_FUNCTION)?.offset ?? 0);
-    if (below >= 0 && (labelled(address.at) === below || routines.from(below).depths.has(address.at)))
-      return below;
+  /** Whether no return or jump that is always taken lies between the two. */
+  runsInto(from: number, to: number): boolean {
+    let at = from;
+    while (at < to && to - at < LONGEST_FUNCTION) {
+      const instruction = this.#routines.instructionAt(at);
+      if (!instruction || (["jump", "return"].includes(instruction.flow) && !instruction.conditional)) break;
+      at += instruction.bytes.length;
+    }
+    return at === to;
+  }
 
-    const latest = this.#latest.get(bank);
-    const goesOn = latest && address.at - latest.end <= WIDEST_GAP && latest.entry > below;
-    const entry = goesOn ? latest.entry : labelled(topOfLoop(routines, address.at, below));
-    this.#latest.set(bank, { entry, end: address.at });
+  /**
+   * For a main loop, a function that is called through a pointer, or one whose return address lies too deep.
+   * `known` is the nearest entry below, or -1. Ask in the order of addresses.
+   */
+  guessEntry(at: number, known: number): number {
+    const leadsHere = (entry: number): boolean => entry >= 0 && this.#routines.from(entry).depths.has(at);
+    if (this.#labelBelow(at) === known || leadsHere(known)) return known;
+    if (this.#lastGuess > known && leadsHere(this.#lastGuess)) return this.#lastGuess;
+    const { depths, returns } = this.#routines.from(at);
+    const earlier = [...depths.keys()].filter((each) => each < at && each > known).sort((a, b) => b - a);
+    const topOfLoop = earlier.reduce((top, each) => (top - each <= WIDEST_GAP ? each : top), at);
+    let entry = this.#labelBelow(topOfLoop) ?? topOfLoop;
+    // What runs into a loop that never ends has only prepared it. What runs into a routine is part of it.
+    while (returns.size > 0) {
+      const outer = this.#labelBelow(entry - 1);
+      if (outer === undefined || !this.runsInto(outer, entry)) break;
+      entry = outer;
+    }
+    this.#lastGuess = entry;
     return entry;
   }
-}
 
-/** The first of the instructions just before `at` that it leads back to, above `floor`. */
-function topOfLoop(routines: Routines, at: number, floor: number): number {
-  const earlier = [...routines.from(at).depths.keys()].filter((each) => each < at && each > floor);
-  return earlier.sort((a, b) => b - a).reduce((top, each) => (top - each <= WIDEST_GAP ? each : top), at);
+  #labelBelow(at: number): number | undefined {
+    const label = this.symbols.nearest({ ...this.bank, at }, this.#view, LONGEST_FUNCTION);
+    return label && at - label.offset;
+  }
 }
