@@ -77,6 +77,11 @@ describe.runIf(hasOpenMsx)("counts in openMSX", () => {
       ["never", "fails_not", "init", "recovered", "wait"].map((name) => hasRun(counted, label(name))),
     ).toEqual([false, false, false, true, true]);
     expect([1, 2].map((segment) => hasRun(counted, label("two") + 1, segment))).toEqual([false, true]);
+    const inMapper = counted.functions.filter(({ address }) => address.at === label("mapped"));
+    expect(Object.fromEntries(inMapper.map(({ address, calls }) => [address.segment, calls]))).toEqual({
+      4: 5,
+      5: 10,
+    });
     expect(counted.frames?.count).toBe(4);
   });
 

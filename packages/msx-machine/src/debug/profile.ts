@@ -47,7 +47,7 @@ export function timeByFunction(
   const inside = all.filter(({ stacks }) => stacks.length > 0);
   const stretches = stretchesOf(inside, image, symbols).map((each) => ({
     ...each,
-    callee: calleeOf(each, chains),
+    callee: calleeOf(each, chains, image.map),
   }));
   const called = [
     ...entered.map(({ address }) => address),
@@ -69,9 +69,8 @@ export function timeByFunction(
     for (const place of places) {
       // A function may jump or run on into another.
       const at = nearestBelow(place.address, entries);
-      const isNearer =
-        at > entry.at || (at >= 0 && entry.at > place.address.at) || (at >= 0 && !isSameBank(entry, first));
-      add(isNearer ? { ...first, at } : image.map.resolve(entry), place);
+      const holdsEntry = isSameBank(entry, first) && entry.at <= place.address.at && entry.at >= at;
+      add(!holdsEntry && code.leads(at, place.address.at) ? { ...first, at } : entry, place);
     }
   }
   return [...functions.values()].filter(({ address }) => !image.map.isSystem(address));
@@ -100,12 +99,12 @@ function stretchesOf(places: readonly TimeSpent[], image: MemoryImage, symbols: 
   return stretches;
 }
 
-function calleeOf({ places }: Stretch, chains: CallChains): MsxAddress | undefined {
+function calleeOf({ places }: Stretch, chains: CallChains, map: MemoryMap): MsxAddress | undefined {
   const busiestFirst = places.toSorted((a, b) => b.time - a.time);
   const samples = busiestFirst.flatMap(({ address, stacks }) => stacks.map((stack) => ({ address, stack })));
   for (const { address, stack } of samples.slice(0, MOST_STACKS)) {
     const callee = chains.routineOf(address, stack);
-    if (callee) return callee;
+    if (callee) return map.resolve(callee);
   }
   return undefined;
 }
@@ -132,6 +131,11 @@ class BankCode {
     this.#routines = new Routines((at, length) => image.read(this.#view, at, length));
   }
 
+  /** By jumps, and not by calls. */
+  leads(entry: number, to: number): boolean {
+    return entry >= 0 && this.#routines.from(entry).depths.has(to);
+  }
+
   /** Whether no return or jump that is always taken lies between the two. */
   runsInto(from: number, to: number): boolean {
     let at = from;
@@ -148,9 +152,8 @@ class BankCode {
    * `known` is the nearest entry below, or -1. Ask in the order of addresses.
    */
   guessEntry(at: number, known: number): number {
-    const leadsHere = (entry: number): boolean => entry >= 0 && this.#routines.from(entry).depths.has(at);
-    if (this.#labelBelow(at) === known || leadsHere(known)) return known;
-    if (this.#lastGuess > known && leadsHere(this.#lastGuess)) return this.#lastGuess;
+    if (this.#labelBelow(at) === known || this.leads(known, at)) return known;
+    if (this.#lastGuess > known && this.leads(this.#lastGuess, at)) return this.#lastGuess;
     const { depths, returns } = this.#routines.from(at);
     const earlier = [...depths.keys()].filter((each) => each < at && each > known).sort((a, b) => b - a);
     const topOfLoop = earlier.reduce((top, each) => (top - each <= WIDEST_GAP ? each : top), at);

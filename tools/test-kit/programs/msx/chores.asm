@@ -14,6 +14,10 @@ HANDLER_STACK:  equ 0xE100
 BANKED:         equ 0x6000
 BANK_SELECT:    equ 0x6800
 BANK_SIZE:      equ 0x2000
+; Segments 4 and 5 of the memory mapper each get a RET here.
+mapped:         equ 0x8000
+SEGMENT_SELECT: equ 0xFE
+OP_RET:         equ 0xC9
 DCOMPR:         equ 0x20
 PSG_TONE:       equ 0
 
@@ -27,6 +31,13 @@ init:   di
         ld hl,0
         ld (frame_count),hl
         ld (hurried),hl
+        ld hl,mapped
+        ld a,4
+        out (SEGMENT_SELECT),a
+        ld (hl),OP_RET
+        inc a
+        out (SEGMENT_SELECT),a
+        ld (hl),OP_RET
         ld a,OP_JP
         ld (H_TIMI),a
         ld hl,tick
@@ -55,6 +66,13 @@ counted:
         ld (BANK_SELECT),a
         call BANKED
         call BANKED
+        ld a,4
+        out (SEGMENT_SELECT),a
+        call mapped
+        inc a
+        out (SEGMENT_SELECT),a
+        call mapped
+        call mapped
         ld hl,pointed_at
         call trampoline
         ld hl,come_back
