@@ -110,6 +110,12 @@ describe.runIf(hasOpenMsx)("counts in openMSX", () => {
     const counted = await counts.read();
     expectFrames(counted, find(counted, "slow")?.calls ?? 0);
     expect(find(counted, "slow")?.calls).toBe(5);
+
+    // To a recording, going back by openMSX's own means is like loading a state.
+    await counts.start({ sample: false });
+    await runTo(session, "main", 2);
+    await session.link.emulator.command("reverse goback 0.03");
+    expectFrames(await counts.read(), 2);
   });
 
   it("gives samples to their functions, and tells how much of a frame is used", async () => {

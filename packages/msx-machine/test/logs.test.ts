@@ -55,11 +55,12 @@ describe.runIf(hasOpenMsx)("logs in openMSX", () => {
     expect(await counts()).toEqual(["01", "1"]);
     await execution.stepBack(2);
     expect(await counts()).toEqual(["0", "1"]);
-    await runTo(session, "main");
+    await runTo(session, "awake");
     expect(await counts()).toEqual(["01", "12"]);
 
     await states.save("third", undefined);
-    await execution.frames({ count: 2, ...NO_LIMIT });
+    await runTo(session, "main");
+    await execution.frames({ count: 1, ...NO_LIMIT });
     await execution.frames({ count: 1, ...NO_LIMIT });
     expect(await counts()).toEqual(["01234", "12345"]);
     await states.load("third");

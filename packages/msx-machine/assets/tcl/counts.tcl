@@ -131,7 +131,7 @@ proc read_all {} {
 	}
 	set functions [lmap {function time} $seconds {
 		if {$function in {halt system}} continue
-		set details [expr {[info exists called($function)] ? $called($function) : [list 0 {*}$stacks($function)]}]
+		set details [expr {[info exists called($function)] ? $called($function) : [list 0 {*}[dict values $stacks($function)]]}]
 		join [list {*}[lindex $function 0] [lindex $function 1] $time {*}$details] ,
 	}]
 	set instructions [lmap {place length} [array get executed] { join [list {*}[lindex $place 0] [lindex $place 1] $length] , }]
@@ -160,15 +160,15 @@ proc bank_at {address slot} {
 	list {*}$slot [expr {$kind eq "fixed" ? "" : [segment_in {*}$device $address]}]
 }
 
-# A function whose call was not seen. Its entry is worked out later, from the first few stacks.
+# A function whose call was not seen. Its entry is worked out later, from a few stacks that begin differently.
 proc function_around {bank pc sp} {
 	variable stacks
-	set STACKS_KEPT 3
+	set STACKS_KEPT 4
 	set STACK_BYTES 32
 	if {$bank eq "system"} { return system }
 	set function [list $bank $pc inside]
-	if {![info exists stacks($function)] || [llength $stacks($function)] < $STACKS_KEPT} {
-		lappend stacks($function) [block memory $sp [lesser $STACK_BYTES [expr {0x10000 - $sp}]]]
+	if {![info exists stacks($function)] || [dict size $stacks($function)] < $STACKS_KEPT} {
+		dict set stacks($function) [word $sp] [block memory $sp [lesser $STACK_BYTES [expr {0x10000 - $sp}]]]
 	}
 	return $function
 }

@@ -20,8 +20,8 @@ variable DROPS_KEPT 100000
 # What the instruction that is under way has touched: id -> addresses and values.
 variable touched {}
 variable instruction_end ""
-# When a row was last taken back, which shows that the CPU was in no HALT then.
-variable retracted_at -1
+# After going on from behind a HALT, in which the CPU may have been: the time, the address, and what will tell.
+variable doubt {}
 
 # Each of `args` is a log with its id in front.
 proc set_logs {args} {
@@ -102,12 +102,14 @@ proc add_row {id address value time} {
 	variable rows
 	variable row_bytes
 	variable dropped
+	variable dropped_at
 	set expressions [lassign [dict get $logs $id] - - - - condition]
 	if {![catch {expr $condition} holds] && !$holds} { return 0 }
 	if {![info exists rows($id)]} {
 		set rows($id) ""
 		set row_bytes($id) [expr {8 * ([llength $expressions] + 1)}]
 		set dropped($id) 0
+		set dropped_at($id) {}
 	}
 	if {$dropped($id) || $log_room < [llength $expressions]} {
 		drop_row $id $time
@@ -135,31 +137,31 @@ proc drop_row {id time} {
 
 # Takes away the hits of what has not run yet.
 proc retract_rows {} {
+	finish_accesses
+	settle_doubt
+	retract_from [clock_now]
+}
+
+proc retract_from {time} {
 	variable rows
 	variable row_bytes
 	variable dropped
 	variable dropped_at
 	variable SAME_TIME
-	finish_accesses
-	set now [clock_now]
+	set first [expr {$time - $SAME_TIME}]
 	foreach id [array names rows] {
-		set undone {}
-		if {$dropped($id)} {
-			set times $dropped_at($id)
-			for {set kept [llength $times]} {$kept > 0 && [lindex $times $kept-1] > $now - $SAME_TIME} {incr kept -1} {}
-			if {$kept < [llength $times]} {
-				set undone [lindex $times $kept]
-				incr dropped($id) [expr {$kept - [llength $times]}]
-				set dropped_at($id) [lrange $times 0 $kept-1]
-			}
+		set times $dropped_at($id)
+		set kept [llength $times]
+		while {$kept > 0 && [lindex $times $kept-1] > $first} {
+			incr dropped($id) -1
+			incr kept -1
 		}
+		if {$kept < [llength $times]} { set dropped_at($id) [lrange $times 0 $kept-1] }
 		for {set end [string length $rows($id)]} {$end > 0 && !$dropped($id)} {incr end -$row_bytes($id)} {
-			binary scan $rows($id) @[expr {$end - $row_bytes($id)}]q time
-			if {$time < $now - $SAME_TIME} break
-			set undone $time
+			binary scan $rows($id) @[expr {$end - $row_bytes($id)}]q taken
+			if {$taken < $first} break
 		}
 		cut_rows $id $end
-		if {$undone ne "" && $undone < $now + $SAME_TIME} { variable retracted_at $now }
 	}
 }
 
@@ -177,17 +179,25 @@ proc cut_rows {id end} {
 proc log_first_instruction {} {
 	variable logs
 	variable dozing
-	variable retracted_at
-	variable SAME_TIME
 	retract_rows
 	if {![dict size $logs] || [interrupt_is_due]} return
 	set pc [pc]
-	set halted [expr {$pc == $dozing && abs([clock_now] - $retracted_at) > $SAME_TIME}]
-	if {$halted} return
 	dict for {id log} $logs {
 		if {[lindex $log 0] eq "execute" && $pc in [lindex $log 1]} { log_before $id $pc }
 	}
-	check_halt
+	if {$pc != $dozing} { return [check_halt] }
+	set settle [namespace current]::settle_doubt
+	variable doubt [list [clock_now] $pc [list [debug set_condition {} $settle] [on_interrupt $settle]]]
+}
+
+# A CPU that is still there was in the HALT, and has not run the instruction.
+proc settle_doubt {} {
+	variable doubt
+	if {![llength $doubt]} return
+	lassign $doubt time pc points
+	set doubt {}
+	disarm $points
+	if {[pc] == $pc} { retract_from $time }
 }
 
 proc suspend_logs {} {

@@ -59,8 +59,9 @@ proc end_recording {} {
 }
 
 # Calls `command` as the CPU takes an interrupt, while PC and SP are still the interrupted program's.
+# Unlike other breakpoints, a probe's would also fire in a replay, which runs within a command.
 proc on_interrupt {command} {
-	debug probe set_bp z80.acceptIRQ {} $command
+	debug probe set_bp z80.acceptIRQ {[info frame] < 2} $command
 }
 
 # Then the instruction at PC has to wait, and openMSX fires its breakpoints when the handler returns.

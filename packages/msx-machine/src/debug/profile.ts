@@ -99,14 +99,17 @@ function stretchesOf(places: readonly TimeSpent[], image: MemoryImage, symbols: 
   return stretches;
 }
 
-function calleeOf({ places }: Stretch, chains: CallChains, map: MemoryMap): MsxAddress | undefined {
+function calleeOf({ first, places }: Stretch, chains: CallChains, map: MemoryMap): MsxAddress | undefined {
   const busiestFirst = places.toSorted((a, b) => b.time - a.time);
   const samples = busiestFirst.flatMap(({ address, stacks }) => stacks.map((stack) => ({ address, stack })));
-  for (const { address, stack } of samples.slice(0, MOST_STACKS)) {
-    const callee = chains.routineOf(address, stack);
-    if (callee) return map.resolve(callee);
-  }
-  return undefined;
+  const callees = samples
+    .slice(0, MOST_STACKS)
+    .flatMap(({ address, stack }) => chains.routineOf(address, stack) ?? [])
+    .map((callee) => map.resolve(callee));
+  // Some callers may have come by way of a function that jumps here.
+  return (
+    callees.find(({ at }) => at === nearestBelow(places.at(-1)?.address ?? first, callees)) ?? callees[0]
+  );
 }
 
 /** The last of `entries` at or a little below an address in its bank, or -1. One without a slot is in any. */
