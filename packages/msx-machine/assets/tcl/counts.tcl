@@ -1,4 +1,4 @@
-# Coverage and profiles. calls.tcl follows every instruction, and samples.tcl looks now and then.
+# Coverage and profiles. instructions.tcl and calls.tcl follow every instruction, and samples.tcl looks now and then.
 #
 # Time goes to the function of the current `frame`. A function is `halt`, `system` for all of the machine's
 # own ROMs, or a bank and an address. With the word `inside`, the address is only somewhere inside it.
@@ -7,7 +7,7 @@ namespace eval counts {
 
 namespace path [namespace parent]
 
-# `calls`, `samples`, or nothing between recordings: the namespace that does the looking.
+# `calls`, `samples`, or nothing between recordings: how the names of the procedures that do the looking begin.
 variable method ""
 variable points {}
 variable began 0
@@ -118,7 +118,7 @@ proc undo_after {now} {
 	}
 }
 
-# The seconds in all, the use of frames, and a line for each function and for each instruction. A line has
+# The seconds in all, the use of frames, and a word for each function and for each instruction. A word has
 # the slot, the segment and the address, and then seconds, calls and stacks, or a length.
 proc read_all {} {
 	foreach name {method frame since began ended spent called stacks executed} { variable $name }
