@@ -35,14 +35,17 @@ export interface SearchResult<Space extends string> {
 /** A copy of one space. */
 export interface MemoryImage {
   bytes: Buffer;
-  /** Whether the byte at an index was really there. Default: all were. */
+  /** Whether the byte at an index is worth searching. Default: all are. */
   has?(index: number): boolean;
   describe(index: number): Place;
 }
 
+/** A new search is for a `pattern`, which may be anywhere, or for a `variable`. */
+export type SearchPurpose = "pattern" | "variable" | "narrowing";
+
 export interface Searchable<Space extends string> {
   defaultSpace(): Promise<Space>;
-  read(space: Space): Promise<MemoryImage>;
+  read(space: Space, purpose: SearchPurpose): Promise<MemoryImage>;
   encode(text: string): Promise<Uint8Array>;
 }
 
@@ -93,7 +96,8 @@ export class MemorySearch<Space extends string> {
       refuse("There is no earlier search to compare with. Search for a value first, or give restart alone.");
     }
 
-    const { bytes, has, describe } = await this.machine.read(space);
+    const purpose = pattern ? "pattern" : previous ? "narrowing" : "variable";
+    const { bytes, has, describe } = await this.machine.read(space, purpose);
     const length = Math.max(size, pattern?.length ?? 0);
     const fits = (index: number): boolean => {
       if (index + length > bytes.length) return false;

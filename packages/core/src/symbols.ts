@@ -71,9 +71,12 @@ export class SymbolTable {
   /** A few names that contain `name` or differ from it by one short slip, closest in length first. */
   similarTo(name: string): string[] {
     const wanted = name.toLowerCase();
+    // A C compiler's underscore is no second slip.
+    const isLike = (known: string): boolean =>
+      known.includes(wanted) || isSlip(known, wanted) || isSlip(known.replace(/^_|_$/, ""), wanted);
     const lengthGap = (known: string): number => Math.abs(known.length - name.length);
     return [...this.#addresses.keys()]
-      .filter((known) => known.toLowerCase().includes(wanted) || isSlip(known.toLowerCase(), wanted))
+      .filter((known) => isLike(known.toLowerCase()))
       .sort((a, b) => lengthGap(a) - lengthGap(b))
       .slice(0, MAX_SUGGESTIONS);
   }

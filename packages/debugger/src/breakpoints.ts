@@ -164,6 +164,13 @@ export class Breakpoints<M extends Model> {
     });
   }
 
+  /** Holds the others back, until the next call or change. */
+  armOnly(isWanted: (point: Point<M>) => boolean): Promise<void> {
+    return this.#changes.run(() =>
+      this.target.setPoints(this.#all.map(({ point }) => point).filter(isWanted)),
+    );
+  }
+
   countHits(ids: readonly number[], moment = -Infinity): void {
     for (const id of ids) {
       const moments = this.#hits.get(id) ?? [];

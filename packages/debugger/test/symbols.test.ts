@@ -15,7 +15,8 @@ test("a name is found as C spells it, and never names another module's bytes", (
     { name: "draw_", offset: 2 },
     undefined,
   ]);
-  expect(symbols.unknown("mai", "").message).toContain("Did you mean _main?");
+  for (const slip of ["mai", "mian"])
+    expect(symbols.unknown(slip, "").message).toContain("Did you mean _main?");
 });
 
 test.each([

@@ -41,6 +41,12 @@ describe("SymbolTable", () => {
     expect([table.size, nameAt(table, 0x4000)]).toEqual([0, undefined]);
   });
 
+  it("names all of a long C function", () => {
+    const table = new SymbolTable();
+    table.add([["_main", 0x4100]]);
+    expect([0x424f, 0x5100].map((at) => inSlots(table, "3333", at))).toEqual(["_main+335", undefined]);
+  });
+
   it("names no code after an equate, and nothing of the system's after the program", () => {
     const table = new SymbolTable();
     table.add([

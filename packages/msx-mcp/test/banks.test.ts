@@ -108,6 +108,22 @@ describe.runIf(hasOpenMsx && hasTool("sdcc", "sdcc"))("banks", () => {
     await expect(read({ address: "C000", segment: 200 })).rejects.toThrow(/segments 0 to 31/);
   });
 
+  test("a search for a variable takes no bank switch for a change", async () => {
+    await boot("ASCII8");
+    const search = (args: object): Promise<Result> => msx.call("memory_search", args);
+    await msx.call("memory_write", { address: "C800", data_hex: "05" });
+    expect((await search({ restart: true })).total).toBe(0x3fff);
+    await msx.call("memory_write", { address: "C800", data_hex: "04" });
+    await msx.call("memory_write", { address: "7000", data_hex: "03", verify: false });
+    await msx.call("io_write", { port: "FF", value: 5 });
+    expect((await search({ changed: true })).matches).toMatchObject([
+      { address: "C800", segment: 0, value: "04" },
+    ]);
+    expect((await search({ text: "AB" })).matches).toContainEqual(
+      expect.objectContaining({ address: "4000" }),
+    );
+  });
+
   test.runIf(hasAssembler)("the memory mapper's segments are banks too", async () => {
     await msx.boot(undefined, { machine: "C-BIOS_MSX2" });
     const path = userFile("ram.noi", "DEF _five 0x58000\nDEF _six 0x68000");

@@ -50,6 +50,28 @@ describe.runIf(hasOpenMsx)("editing, building and running again", () => {
     expect((await msx.call("breakpoint", { action: "list" })).breakpoints).toEqual([]);
   });
 
+  test("kept breakpoints wait for the cartridge, and one on its entry fires", async () => {
+    const cartridge = build("game", 0x4020, ["play"]);
+    await msx.call("boot", { cartridge, stop_on_entry: true });
+    // The BIOS tests this byte, and prints its banner.
+    await msx.call("breakpoint", { action: "set", address: "C008", kind: "write" });
+    await msx.call("breakpoint", { action: "set", address: "CHPUT", log: ["a"] });
+    await set("play+1");
+    await set("play");
+    const again = { cartridge, keep_breakpoints: true };
+    expect((await msx.call("boot", { ...again, stop_on_entry: true })).stop.reason).toBe("entry");
+    expect((await msx.debug("continue")).ids).toEqual([4]);
+    await set("4010");
+    expect((await msx.call("breakpoint", { action: "list" })).breakpoints).toMatchObject([
+      { hits: 0 },
+      { hits: 0 },
+      { symbol: "play+1" },
+      {},
+      {},
+    ]);
+    expect((await msx.call("boot", again)).stop).toMatchObject({ ids: [5], address: "4010" });
+  });
+
   test("a file from elsewhere stays with its program, and is read again", async () => {
     await msx.call("shutdown");
     const cartridge = build("game", 0x4020, ["play"], "out/labels.txt");

@@ -17,7 +17,7 @@ import { noteMissingBank, parseBankedAddress, parseNumber, scopeOf, usesRegister
 import { CallChains } from "./call-chain.js";
 import { listCode } from "./listing.js";
 import { type Banks, bankOf, inBank } from "./memory.js";
-import type { MemoryMap } from "./memory-map.js";
+import { inCartridgePages, MemoryMap } from "./memory-map.js";
 import type { Msx, MsxAddress, MsxCpu, MsxDetails, MsxPlace } from "./model.js";
 import type { SymbolTable } from "./symbols.js";
 
@@ -161,9 +161,12 @@ export class MsxPlatform implements Platform<Msx> {
   #placeOfPoint({ space, at, slot, segment }: MsxAddress, map: MemoryMap): MsxPlace {
     if (space === "io") return { address: hex(at, 2) };
     const limits = { slot: slot && formatSlot(slot), segment };
-    if (segment === undefined)
-      return { address: hex(at, 4), symbol: this.symbols.namesIn(map).nameAt(at), ...limits };
     const address: MsxAddress = { space, at, slot, segment };
+    if (segment === undefined) {
+      const isSwitched = map.megaRom !== undefined && inCartridgePages(at);
+      const near = isSwitched ? undefined : this.symbols.describe({ space, at }, MemoryMap.UNKNOWN);
+      return { address: hex(at, 4), symbol: this.symbols.namesIn(map).nameAt(at) ?? near, ...limits };
+    }
     return {
       address: hex(at, 4),
       symbol: this.symbols.describe(address, map),

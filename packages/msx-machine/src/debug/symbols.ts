@@ -7,6 +7,8 @@ import { biosAddress, biosEntry } from "./services.js";
 import { placeSymbols } from "./symbol-banks.js";
 
 export const DESCRIBE_REACH = 256;
+/** A C function or array has no labels inside it. */
+const C_REACH = 0x1000;
 /** Most files do not mark equates, but programs have no routines in page zero or in the system's work area. */
 const PROGRAM_SPACE = { first: 0x100, end: 0xf380 };
 /** The modules of symbols that have no bank: those in whatever the CPU sees, and those in RAM only. */
@@ -144,10 +146,11 @@ export class SymbolTable {
     return this.nearest(address, map, 1)?.name;
   }
 
-  /** `loop`, or `loop+3` (decimal) for the nearest label less than 256 bytes below. */
+  /** `loop`, or `loop+3` (decimal) for the nearest label that reaches it. */
   describe(address: MsxAddress, map: MemoryMap): string | undefined {
-    const near = this.nearest(address, map, DESCRIBE_REACH);
-    return near && (near.offset === 0 ? near.name : `${near.name}+${near.offset}`);
+    const near = this.nearest(address, map, C_REACH);
+    if (!near || (near.offset >= DESCRIBE_REACH && !near.name.startsWith("_"))) return undefined;
+    return near.offset === 0 ? near.name : `${near.name}+${near.offset}`;
   }
 
   /**

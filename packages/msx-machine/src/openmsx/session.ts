@@ -105,7 +105,7 @@ export class LocalSession extends Debugger<Msx> {
     this.programs = new Programs(this);
     this.drives = new Drives(link.emulator, settings, keeper);
     this.occupants = new Occupants(this.drives, this.breakpoints, programSymbols);
-    this.search = new MemorySearch(machine, this.target, this.platform);
+    this.search = new MemorySearch(machine, this.memory, this.target, this.platform);
   }
 
   static async open(
@@ -172,6 +172,15 @@ export class LocalSession extends Debugger<Msx> {
     this.refuseOnBench("reset");
     this.programs.injector.forget();
     return startUp(this.link, this.machine, this.errands, options);
+  }
+
+  /** The first start. Breakpoints that were kept are for the program, and not for the BIOS's tests before it. */
+  async switchOn(options: StartupOptions): Promise<Startup> {
+    try {
+      return await startUp(this.link, this.machine, this.errands, options, this.breakpoints);
+    } finally {
+      await this.breakpoints.armOnly(() => true);
+    }
   }
 
   async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes & Relabelling> {

@@ -1,5 +1,7 @@
 import { isAbsolute } from "node:path";
+import type { Breakpoints } from "@retro/debugger";
 import { tcl } from "@retro/openmsx-ctl";
+import type { Msx } from "../debug/model.js";
 import { FRAMES_PER_SECOND } from "../guest/machine.js";
 import { atBasicPrompt, atDosPrompt, readScreen, type Screen, watchScreen } from "../guest/screen.js";
 import type { Slot } from "../guest/slots.js";
@@ -71,12 +73,16 @@ async function cartridgeEntry(
   return undefined;
 }
 
-/** Switches the machine on or resets it, and runs it until it is seen to have booted. */
+/**
+ * Switches the machine on or resets it, and runs it until it is seen to have booted. The breakpoints of `heldBack`
+ * wait until a program can be running, and the caller arms those that are still waiting at the end.
+ */
 export function startUp(
   link: Link,
   machine: EmulatedMachine,
   errands: Errands,
   { stopOnEntry, signal }: StartupOptions,
+  heldBack?: Breakpoints<Msx>,
 ): Promise<Startup> {
   const frames = BOOT_SECONDS * FRAMES_PER_SECOND;
   const unseen = async (what: string): Promise<Startup> => {
@@ -88,14 +94,17 @@ export function startUp(
   };
 
   const boot = async (): Promise<Startup> => {
+    await heldBack?.armOnly(() => false);
     await link.call("restart");
     await machine.elapse(1, signal);
     const slots = await cartridgeSlots(link);
     const entry = await cartridgeEntry(machine, slots);
     if (entry && (await machine.state()) === "running") {
       const inItsSlot = isMapped("[pc]", { space: "memory", at: entry.address, slot: entry.slot });
+      await heldBack?.armOnly(({ kind, address }) => kind === "execute" && address.at === entry.address);
       const { isThere, isOurs } = await errands.reach(entry.address, inItsSlot, frames, signal);
       if (!isThere) return unseen("The cartridge was not started");
+      await heldBack?.armOnly(() => true);
       if (isOurs && stopOnEntry) await errands.stay("entry");
       else if (isOurs) {
         await errands.goOn();
@@ -106,6 +115,11 @@ export function startUp(
       }
       return { reached: "cartridge" };
     }
+    // A disk may start its program at any time.
+    const hasDisk = Object.entries(await listMedia(link.emulator)).some(
+      ([device, held]) => /^(disk|hd)/.test(device) && held !== null,
+    );
+    await heldBack?.armOnly(() => hasDisk);
     const ready = async (screen: Screen): Promise<boolean> => {
       // A machine with a disk and no clock asks for the date.
       if (/new date:$|date \(.*\):$/.test(screen.text[screen.cursor?.row ?? -1] ?? ""))
