@@ -1,9 +1,11 @@
-// What no recording has: the two markers of new builds, which are known from their description, and a plain build's ROM.
+// What no recording has: the two markers of new builds, which are known from their description, a plain build's ROM,
+// and a late picture.
 
 import { Duplex, PassThrough } from "node:stream";
 import { RspStub } from "@retro/gdb-rsp";
+import { QmpFields } from "@retro/qmp";
 import { decodeRegisters, encodeRegisters, REGISTER_BLOCK_SIZE } from "@retro/x86";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Connection } from "../src/backends/connection.js";
 import { ForkDialect } from "../src/backends/fork/dialect.js";
 import { ForkStub } from "../src/backends/fork/stub.js";
@@ -47,7 +49,7 @@ async function forkWith(markers: string[], eip: number) {
       { addresses: new Set(addresses), vectors: new Set(vectors), watches: [] },
       new AbortController().signal,
     );
-  return { dialect, go, packets };
+  return { connection, dialect, go, packets };
 }
 
 test.each([
@@ -81,4 +83,15 @@ test("a plain build cannot break in ROM, so a vector goes through a jump in RAM 
     "z0,3c0004,1",
     "M84,4:00d100f0",
   ]);
+});
+
+test("a picture that the fork was too slow to write is asked for again, but not for ever", async () => {
+  const { connection, dialect } = await forkWith([], 0x1_8b26);
+  const late = new Error("screendump failed: Screenshot capture failed - no file created");
+  vi.spyOn(connection, "monitor")
+    .mockRejectedValue(late)
+    .mockRejectedValueOnce(late)
+    .mockResolvedValueOnce(new QmpFields({ data: btoa("PNG") }));
+  expect(`${await dialect.liveScreenshot()}`).toBe("PNG");
+  await expect(dialect.liveScreenshot()).rejects.toThrow(late);
 });

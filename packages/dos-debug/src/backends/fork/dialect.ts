@@ -1,4 +1,4 @@
-import { delay, hex } from "@retro/core";
+import { delay, hex, messageOf } from "@retro/core";
 import { FLAGS, type Registers } from "@retro/x86";
 import { type CpuState, pcOf } from "../../cpu.js";
 import { unsupported } from "../../errors.js";
@@ -13,6 +13,7 @@ import { Trampolines } from "./trampolines.js";
 const REAL_MODE_END = 0x10_fff0;
 /** After a change of mode, the display stays blank for a few frames. */
 const VIDEO_SETTLING_MS = 200;
+const SCREENSHOT_TRIES = 5;
 const USE_EMBEDDED = "Launch with the embedded back end";
 
 const OPEN_PORTS_WARNING =
@@ -147,7 +148,14 @@ export class ForkDialect implements Dialect {
   }
 
   async liveScreenshot(): Promise<Buffer> {
-    return (await this.connection.monitor("screendump")).base64("data");
+    for (let tries = 1; ; tries++) {
+      try {
+        return (await this.connection.monitor("screendump")).base64("data");
+      } catch (error) {
+        // The fork allows itself 50 ms to write the picture, which a busy computer can miss.
+        if (tries === SCREENSHOT_TRIES || !messageOf(error).includes("no file created")) throw error;
+      }
+    }
   }
 
   async detach(): Promise<void> {
