@@ -1,8 +1,10 @@
+import { labelsOf } from "@retro/test-kit";
 import { type CpuView, compileCondition, isSegment, parseCondition, REGISTERS } from "@retro/x86";
 import { expect, test } from "vitest";
 import { ADDRESS, PROBE_DATA } from "../src/emulator/build.js";
 import { SEGMENT_INDEX } from "../src/emulator/cpu-code.js";
 import { conditionGate, MARK } from "../src/probe/condition-gate.js";
+import { drive } from "./support/drive.js";
 
 const [FILTER, RAM, RAM_PAGES, PC] = [0x180_0000, 0x190_0000, 0x110, 0x100];
 const NUMBERS = [0, 1, 2, 7, 31, 32, 63, 64, 0xff, 0x8000, 0xffff, 0x7fff_ffff, 0xffff_ffff];
@@ -105,4 +107,21 @@ test("one true condition among those of an address is enough", () => {
       ["0", "ds != 0x1234"],
     ]),
   ).toEqual([true, false]);
+});
+
+test("behind the gate a condition still stops at its first chance, and the run replays the same", async () => {
+  await drive(
+    "PROFILE.COM",
+    () => {},
+    function* ({ control, cpu, stepBack }) {
+      const address = cpu.segmentBase("cs") + labelsOf("PROFILE.COM")("dropped") + 1;
+      control.points.replace([
+        { kind: "execute", address, length: 1, condition: "pf && bp < 35 && byte[cs:0] == 0xCD" },
+      ]);
+      yield control.resume();
+      expect([control.stop?.reason, cpu.register("ebp") & 0xffff]).toEqual(["breakpoint", 34]);
+      yield control.depart(() => stepBack.begin(1));
+      expect(control.stop).toMatchObject({ reason: "back", steps: 1 });
+    },
+  );
 });

@@ -85,6 +85,12 @@ export class Follower {
     return pc === this.next || pc === goal?.next || pc === goal?.site || pc === this.#innermost()?.next;
   }
 
+  /** For speed: a `jump` counts as `other` while the innermost call's return address is still on this stack. */
+  isDeepInCall(ss: number, sp: number): boolean {
+    const call = this.#innermost();
+    return call !== undefined && call.ss === ss && sp + 2 <= call.sp && call.kind !== "interrupt";
+  }
+
   aboutToRun(at: Place, { kind, end }: Opcode): void {
     if (kind === "load-stack") this.#reloaded = true;
     else if (kind === "call" || (kind === "interrupt" && !isOverlayReturnTrap(this.code, at))) {

@@ -10,7 +10,7 @@ export interface Opcode {
    * `jump` has a fixed target, `jump-table` reads it from memory that a register picks, and
    * `jump-indirect` is any other. `load-stack` gives SS or SP a value from outside the routine's frame.
    */
-  kind:
+  readonly kind:
     | "call"
     | "interrupt"
     | "return"
@@ -22,7 +22,7 @@ export interface Opcode {
     | "repeat"
     | "other";
   /** The address behind a call, an interrupt or a repeated string instruction. */
-  end: number;
+  readonly end: number;
 }
 
 export const INT = 0xcd;
@@ -42,17 +42,35 @@ const REGISTER_MODE = 0xc0;
 const SP_AND_LOCAL = 0x66;
 const [SS, SP, BP] = [2, 4, 5];
 
+// Most instructions need no `end`, and so share an answer.
+const ORDINARY: Opcode = { kind: "other", end: -1 };
+const RETURN: Opcode = { kind: "return", end: -1 };
+const JUMP: Opcode = { kind: "jump", end: -1 };
+/** Bytes behind an opcode that bring out each of its other kinds: a call, and loads of SP and of SS. */
+const TELLING_OPERANDS = [0x10, 0xe4, 0xb2];
+const IS_ORDINARY = Uint8Array.from({ length: 0x100 }, (_, first) =>
+  Number(
+    !isPrefix(first) &&
+      TELLING_OPERANDS.every((operand) => decode({ peek: () => operand }, 0, first, 16) === ORDINARY),
+  ),
+);
+
 export function isPrefix(byte: number): boolean {
   return PREFIXES[byte] === 1;
 }
 
 /** Tells apart the few instructions that stepping must know, fast enough to ask about every one. */
 export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): Opcode {
-  let end = address;
+  const first = code.peek(address) ?? 0;
+  return IS_ORDINARY[first] ? ORDINARY : decode(code, address, first, bits);
+}
+
+function decode(code: CodeView, address: number, first: number, bits: 16 | 32): Opcode {
+  let end = address + 1;
   let repeated = false;
   let wideOperand = bits === 32;
   let wideAddress = wideOperand;
-  let opcode = code.peek(end++) ?? 0;
+  let opcode = first;
   while (isPrefix(opcode) && end - address <= MAX_PREFIXES) {
     repeated ||= opcode >= 0xf2;
     if (opcode === OPERAND_SIZE) wideOperand = bits === 16;
@@ -79,16 +97,16 @@ export function classify(code: CodeView, address: number, bits: 16 | 32 = 16): O
     case 0xc3: // RET
     case 0xca: // RETF n
     case 0xcb: // RETF
-      return { kind: "return", end };
+      return RETURN;
     case 0xcf:
       return { kind: "iret", end };
     case 0xe9: // JMP near
     case 0xea: // JMP far
     case 0xeb: // JMP short
-      return { kind: "jump", end };
+      return JUMP;
     default:
       if (repeated && isString(opcode)) return { kind: "repeat", end };
-      return { kind: loadsStack(code, opcode, end) ? "load-stack" : "other", end };
+      return loadsStack(code, opcode, end) ? { kind: "load-stack", end } : ORDINARY;
   }
 }
 

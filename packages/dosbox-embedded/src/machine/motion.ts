@@ -44,9 +44,9 @@ export class FrameRun implements Motion {
   readonly #follower: Follower;
   /** Where the CPU stands, if the follower has been told of that. */
   #place: Place | undefined;
-  /** The last instruction was an ordinary one, which found the stack pointer so. */
-  #quietSp: number | undefined;
-  #sp: number;
+  /** Only ordinary instructions have run since the follower last looked, and found the CPU at `#looked`. */
+  #isQuiet = false;
+  #looked: Place;
   #arrival: Arrival | undefined;
   /** Waits out an interrupt that came just as the CPU had arrived. */
   readonly #lastStep: Step;
@@ -56,8 +56,7 @@ export class FrameRun implements Motion {
     code: CodeView,
     next?: number,
   ) {
-    this.#place = cpu.place();
-    this.#sp = this.#place.sp;
+    this.#place = this.#looked = cpu.place();
     this.#lastStep = new Step(cpu);
     this.#follower =
       next === undefined ? Follower.out(code, this.#place) : Follower.over(code, this.#place, next);
@@ -68,28 +67,28 @@ export class FrameRun implements Motion {
   }
 
   hasArrived(pc: number): boolean {
-    const sp = this.cpu.stackPointer();
-    const isQuiet = this.#quietSp !== undefined && sp <= this.#quietSp && !this.#follower.awaits(pc);
-    this.#sp = sp;
+    const isQuiet = this.#isQuiet && this.cpu.stackPointer() <= this.#looked.sp && !this.#follower.awaits(pc);
     this.#place = undefined;
     return !isQuiet && this.#look() && this.#lastStep.hasArrived(pc);
   }
 
   aboutToRun(opcode: Opcode): void {
     if (this.#arrival) return;
-    this.#quietSp = opcode.kind === "other" ? this.#sp : undefined;
-    if (opcode.kind !== "other") this.#follower.aboutToRun(this.#place ?? this.cpu.place(), opcode);
+    const { kind } = opcode;
+    this.#isQuiet =
+      kind === "other" || (kind === "jump" && this.#follower.isDeepInCall(this.#looked.ss, this.#looked.sp));
+    if (!this.#isQuiet) this.#follower.aboutToRun(this.#place ?? this.cpu.place(), opcode);
   }
 
   interrupting(cause: InterruptCause): void {
     if (cause === "instruction") return;
-    this.#quietSp = undefined;
+    this.#isQuiet = false;
     if (cause !== "exception" && this.#look()) this.#lastStep.interrupting("hardware");
     else if (!this.#arrival) this.#follower.interrupted(this.cpu.place());
   }
 
   #look(): boolean {
-    this.#place = this.cpu.place();
+    this.#place = this.#looked = this.cpu.place();
     this.#arrival ??= this.#follower.reached(this.#place);
     return this.#arrival !== undefined;
   }

@@ -108,7 +108,8 @@ export class Points {
 
   /** From now on, the probe need not come here while the conditions are false. */
   gate(address: number): void {
-    if (this.#gated.has(address)) this.dosbox.heap.bytes[this.#filter + (address % FILTER_SIZE)] = MARK.gated;
+    if (this.#gated.size > 0 && this.#gated.has(address))
+      this.dosbox.heap.bytes[this.#filter + (address % FILTER_SIZE)] = MARK.gated;
   }
 
   onInterrupt(number: number): readonly Point[] {
