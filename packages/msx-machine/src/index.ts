@@ -14,6 +14,7 @@ export type { AgentSession } from "./agent/session.js";
 export { type CopyReport, deleteFile, getFile, listFiles, putFile } from "./agent/transfer/index.js";
 export { EmulatedLine, type LineDevice, UART_8251 } from "./bench/line.js";
 export { parseAddress, parseNumber } from "./debug/address.js";
+export { listMemory } from "./debug/listing.js";
 export { Memory } from "./debug/memory.js";
 export type { Msx, MsxReport } from "./debug/model.js";
 export type { SymbolTable } from "./debug/symbols.js";

@@ -1,6 +1,8 @@
 import { hex } from "@retro/core";
 import { disassemble, type Instruction, type Registers } from "@retro/z80";
-import type { MemoryMap } from "./memory-map.js";
+import type { Machine } from "../guest/machine.js";
+import type { Slot } from "../guest/slots.js";
+import { ADDRESS_SPACE, MemoryMap } from "./memory-map.js";
 import type { MsxAddress } from "./model.js";
 import { bdosFunction, biosEntry } from "./services.js";
 import type { SymbolTable } from "./symbols.js";
@@ -59,4 +61,39 @@ export function listCode(
       service: serviceOf(instruction, context),
     };
   });
+}
+
+export interface CodeListing {
+  instructions: ListedInstruction[];
+  /** Where a further listing would start. */
+  next_address: string;
+}
+
+export function listingOf(
+  code: Uint8Array,
+  origin: number,
+  count: number,
+  context: ListingContext,
+): CodeListing {
+  const instructions = listCode(code, origin, count, context);
+  const listed = instructions.reduce((sum, { bytes }) => sum + bytes.length / 2, 0);
+  return { instructions, next_address: hex((origin + listed) % ADDRESS_SPACE, 4) };
+}
+
+/** What the CPU sees, or else what is in `slot`. It wraps round at the last address. */
+export async function listMemory(
+  machine: Machine,
+  address: number,
+  count: number,
+  {
+    slot,
+    map = MemoryMap.UNKNOWN,
+    ...context
+  }: Omit<ListingContext, "map"> & { map?: MemoryMap; slot?: Slot | undefined },
+): Promise<CodeListing> {
+  const length = count * LONGEST_INSTRUCTION;
+  const beforeWrap = Math.min(length, ADDRESS_SPACE - address);
+  const parts = [await machine.read("ram", address, beforeWrap, slot)];
+  if (beforeWrap < length) parts.push(await machine.read("ram", 0, length - beforeWrap, slot));
+  return listingOf(Buffer.concat(parts), address, count, { ...context, map });
 }

@@ -4,9 +4,9 @@ import type { Machine, RunState, Space } from "../guest/machine.js";
 import { readMemory, writeBlocks } from "../guest/memory.js";
 import { formatSlot, parseSlot } from "../guest/slots.js";
 import { namesNothing, noteMissingBank, parseAddress, parseBankedAddress, scopeOf } from "./address.js";
-import { type ListedInstruction, LONGEST_INSTRUCTION, listCode } from "./listing.js";
+import { type ListedInstruction, LONGEST_INSTRUCTION, listingOf, listMemory } from "./listing.js";
 import type { MemoryImage } from "./memory-image.js";
-import { ADDRESS_SPACE, type Cell, fitsSlot, MemoryMap } from "./memory-map.js";
+import { type Cell, fitsSlot, MemoryMap } from "./memory-map.js";
 import type { MsxAddress, MsxCpu, MsxPlace } from "./model.js";
 import type { SymbolTable } from "./symbols.js";
 
@@ -136,28 +136,21 @@ export class Memory {
     if (given === undefined) throw badArgument("Give an address.");
     const address = inBank(parseBankedAddress(given, scopeOf(this.symbols, seen)), request);
     const isAside = this.inside !== undefined && !map.shows(address);
-    const length = count * LONGEST_INSTRUCTION;
-    let code: Buffer;
-    if (this.inside && map.resolve(address).segment !== undefined && isAside) {
-      code = await this.#readInBank(this.inside.banks, address, length, map);
-    } else {
-      const slot = isAside ? address.slot : undefined;
-      const beforeWrap = Math.min(length, ADDRESS_SPACE - address.at);
-      const parts = [await this.machine.read("ram", address.at, beforeWrap, slot)];
-      if (beforeWrap < length) parts.push(await this.machine.read("ram", 0, length - beforeWrap, slot));
-      code = Buffer.concat(parts);
-    }
-    const view = isAside ? map.showing(address) : map;
-    const instructions = listCode(code, address.at, count, {
-      symbols: this.symbols,
-      map: view,
-      registers: isAside ? undefined : registers,
-    });
-    const listed = instructions.reduce((sum, { bytes }) => sum + bytes.length / 2, 0);
+    const { symbols, machine } = this;
+    const context = isAside
+      ? { symbols, map: map.showing(address), slot: address.slot }
+      : { symbols, map, registers };
+    const inOtherBank =
+      this.inside && isAside && map.resolve(address).segment !== undefined
+        ? await this.#readInBank(this.inside.banks, address, count * LONGEST_INSTRUCTION, map)
+        : undefined;
+    const { instructions, next_address } = inOtherBank
+      ? listingOf(inOtherBank, address.at, count, context)
+      : await listMemory(machine, address.at, count, context);
     return {
       ...(seen && bankOf(address, map)),
       instructions,
-      next_address: hex((address.at + listed) % ADDRESS_SPACE, 4),
+      next_address,
       note: joinNotes(
         this.#doubt(given, address, map),
         isAside &&
