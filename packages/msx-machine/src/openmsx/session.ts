@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import { hasCode, joinNotes, messageOf, RetroError } from "@retro/core";
+import { hasCode, joinNotes, messageOf, RetroError, within } from "@retro/core";
 import { Debugger, type Shelf } from "@retro/debugger";
 import { dosText } from "@retro/msx-files";
 import { encodeText } from "@retro/msx-video";
@@ -52,6 +52,7 @@ export interface LocalInfo {
   capabilities: Record<string, boolean>;
 }
 
+const LAST_RECORDING_MS = 5000;
 const GOES_ON_WITH_COPIES =
   "openMSX still has private copies of the disks. What it writes to them from now on is kept at the next attach, or at a boot after it has ended.";
 
@@ -227,6 +228,8 @@ export class LocalSession extends Debugger<Msx> {
     const { emulator } = this.link;
     let problem: string | undefined;
     let isGone = emulator.owned;
+    // A recording outlasts its machine, unless the emulator no longer answers.
+    await within(this.coverage.finish(), { timeoutMs: LAST_RECORDING_MS }).catch(() => {});
     const changes = await this.keeper.close(async () => {
       if (!emulator.owned) {
         await this.link.callWithin({ timeoutMs: 2000 }, "give_back").catch((error: unknown) => {
