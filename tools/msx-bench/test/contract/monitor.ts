@@ -32,9 +32,7 @@ export function monitorContract(pair: Pair, ram: number): void {
     // LD IX,1234h; loop: LD HL,(counter); INC HL; LD (counter),HL; JR loop
     await load([0xdd, 0x21, 0x34, 0x12, 0x2a, ...at, 0x23, 0x22, ...at, 0x18, 0xf7], "run");
     expect(await host.agent("cpu_snapshot")).toMatchObject({ hook_sp: expect.any(String) });
-    await expect(host.agent("slot_select", { page: 1, slot_id: "0" })).rejects.toThrow(
-      "Call msx_agent_stop",
-    );
+    await expect(host.agent("slot_select", { page: 1, slot_id: "0" })).rejects.toThrow("Call msx_agent_stop");
     expect(await host.agent("pause")).toEqual({ state: "paused" });
     const paused = await staysAt();
     expect(await host.agent("resume")).toEqual({ state: "running" });
