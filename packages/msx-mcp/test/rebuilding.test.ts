@@ -72,6 +72,14 @@ describe.runIf(hasOpenMsx)("editing, building and running again", () => {
     expect((await msx.call("boot", again)).stop).toMatchObject({ ids: [5], address: "4010" });
   });
 
+  test("loading a new build's symbols says that the machine still has the old build", async () => {
+    await msx.call("boot", { cartridge: build("game", 0x4020, ["play"]) });
+    const load = (): Promise<Result> => msx.call("symbols_load", { path: join(folder, "game.SYM") });
+    expect((await load()).note).toBeUndefined();
+    build("game", 0x4030, ["play"]);
+    expect((await load()).note).toMatch(/game.rom has changed/);
+  });
+
   test("a file from elsewhere stays with its program, and is read again", async () => {
     await msx.call("shutdown");
     const cartridge = build("game", 0x4020, ["play"], "out/labels.txt");

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { parse } from "node:path";
-import { messageOf, RetroError, readUserFile } from "@retro/core";
+import { joinNotes, messageOf, RetroError, readUserFile } from "@retro/core";
 import {
   type Breakpoints,
   loadSymbolsBeside,
@@ -58,6 +58,8 @@ interface GivenFile {
 
 interface Present extends Program {
   files: SymbolFile[];
+  /** Its file's date when it came in. */
+  changedMs: number;
 }
 
 const MAX_FILE_BYTES = 8 << 20;
@@ -116,7 +118,8 @@ export class ProgramSymbols {
     program?.files.splice(0, Infinity, ...program.files.filter((old) => old.path !== path), file);
     this.agentTable.add(file.symbols);
     this.#publish(file);
-    return { ...this.#summary(file), breakpoints: await this.#breakpoints?.placeAgain() };
+    const note = joinNotes(file.note, program && (await noteRebuild(program)));
+    return { ...this.#summary(file), note, breakpoints: await this.#breakpoints?.placeAgain() };
   }
 
   addLabels(symbols: readonly ProgramSymbol[]): Promise<Placement<Msx> | undefined> {
@@ -158,7 +161,11 @@ export class ProgramSymbols {
     const arrived: Present[] = [];
     for (const program of arriving) {
       this.#claim(program, program === arriving.at(-1));
-      arrived.push({ ...program, files: await this.#filesOf(program, warnings) });
+      arrived.push({
+        ...program,
+        changedMs: await changedMsOf(program.path),
+        files: await this.#filesOf(program, warnings),
+      });
     }
     this.#present = [...stay, ...arrived];
     const isAnother = ({ role, owner }: Program): boolean =>
@@ -220,7 +227,7 @@ export class ProgramSymbols {
       if (beside && !given.some(({ file }) => file.path === beside.path)) files.push(beside);
       if (warning) warnings.push(warning);
     }
-    const builtMs = (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
+    const builtMs = await changedMsOf(path);
     for (const each of given) {
       try {
         each.file = await read(each.file.path);
@@ -252,6 +259,19 @@ export class ProgramSymbols {
   #summary({ format, symbols, note }: SymbolFile): SymbolsLoaded {
     return { format, loaded: symbols.length, total: this.table.size, note };
   }
+}
+
+/** The machine runs a copy, which a rebuild does not reach. */
+async function noteRebuild({ role, path, isOutdated, changedMs }: Present): Promise<string | undefined> {
+  // The machine itself may have written to a disk.
+  const isRebuilt = role !== "disk" && (isOutdated || (await changedMsOf(path)) > changedMs);
+  return isRebuilt
+    ? `${path} has changed since the machine got it, so new symbols fit only once you boot or load it again.`
+    : undefined;
+}
+
+async function changedMsOf(path: string): Promise<number> {
+  return (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
 }
 
 function stemOf(path: string): string {
