@@ -274,10 +274,21 @@ export class CallChains {
   /** For a routine whose caller does not show where it begins. */
   #labelledEntry(spot: Spot): MsxAddress | undefined {
     const label = this.#labelBelow(spot);
-    const routine = label && this.#code.in(spot.view).from(label.at);
-    return routine?.depths.has(spot.address.at) && [...routine.returns].every((depth) => depth === 0)
-      ? label
-      : undefined;
+    if (!label || this.#isInnerLabel({ ...spot, address: label })) return undefined;
+    const { depths, returns } = this.#code.in(spot.view).from(label.at);
+    return depths.has(spot.address.at) && [...returns].every((depth) => depth === 0) ? label : undefined;
+  }
+
+  /** An assembler's labels also mark places inside a routine, which the code above them leads to. C's do not. */
+  #isInnerLabel({ address, view }: Spot): boolean {
+    if (this.symbols.nearest(address, view, 1)?.name.startsWith("_")) return false;
+    for (let at = address.at; at > 0 && address.at - at < DESCRIBE_REACH; ) {
+      const above = this.#labelBelow({ address: view.resolve(memory(at - 1)), view });
+      if (!above || above.at >= at) return false;
+      if (this.#code.in(view).from(above.at).depths.has(address.at)) return true;
+      at = above.at;
+    }
+    return false;
   }
 
   /** However long a routine is, its own label names all of it. Behind a call that never returns, the next one may begin. */

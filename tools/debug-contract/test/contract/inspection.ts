@@ -38,6 +38,10 @@ export function inspectionCases(session: Session): void {
       instructions: [{ label: "holding" }, { label: "recurse_site", text: expect.stringMatching(/^call /) }],
       next_address: frames[1].address,
     });
+
+    await session.runTo("after_count");
+    const [outermost] = (await session.call("stack")).frames;
+    expect([undefined, await session.addressOf("main")]).toContain(outermost.function);
   });
 
   test("a search finds text and bytes, and narrows to a variable", async () => {
