@@ -70,6 +70,7 @@ describe.runIf(hasOpenMsx)("editing, building and running again", () => {
       {},
     ]);
     expect((await msx.call("boot", again)).stop).toMatchObject({ ids: [5], address: "4010" });
+    expect((await msx.call("app_load", { path: cartridge })).stop.ids).toEqual([5]);
   });
 
   test("loading a new build's symbols says that the machine still has the old build", async () => {

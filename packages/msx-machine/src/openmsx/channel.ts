@@ -84,7 +84,7 @@ export class LocalChannel {
       const earlier = options.keepBreakpoints ? this.#lastBreakpoints : [];
       const relabelled = await session.occupants.begin(earlier, scratchFolder);
       if (options.window === "browser") await this.window.open();
-      const startup = await session.switchOn(options);
+      const startup = await session.startProgram(options);
       await session.machine.frozen(() => session.keeper.recordHistory());
       const { note, ...kept } = changes;
       const all = [warnings, relabelled.warnings, startup.warnings, note].flatMap((each) => each ?? []);

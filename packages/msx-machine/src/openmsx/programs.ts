@@ -150,7 +150,7 @@ export class Programs {
         ...relabelled,
         note: joinNotes(`It is in ${device}, and starts at the next reset.`, note),
       };
-    const { reached, warnings = [] } = await this.session.reset({ signal });
+    const { reached, warnings = [] } = await this.session.startProgram({ signal });
     const screen = await readScreen(this.session.machine);
     return {
       execute,

@@ -169,19 +169,23 @@ export class LocalSession extends Debugger<Msx> {
     throw new RetroError("bench-running", "caller", problem, { hint: "end-bench" });
   }
 
-  async reset(options: StartupOptions = {}): Promise<Startup> {
-    this.refuseOnBench("reset");
-    this.programs.injector.forget();
-    return startUp(this.link, this.machine, this.errands, options);
+  reset(options: StartupOptions = {}): Promise<Startup> {
+    return this.#startUp(options);
   }
 
-  /** The first start. Breakpoints that were kept are for the program, and not for the BIOS's tests before it. */
-  async switchOn(options: StartupOptions): Promise<Startup> {
+  /** A reset for a new program. Breakpoints are meant for that, and not for the BIOS's tests before it. */
+  async startProgram(options: StartupOptions): Promise<Startup> {
     try {
-      return await startUp(this.link, this.machine, this.errands, options, this.breakpoints);
+      return await this.#startUp(options, this.breakpoints);
     } finally {
       await this.breakpoints.armOnly(() => true);
     }
+  }
+
+  async #startUp(options: StartupOptions, heldBack?: LocalSession["breakpoints"]): Promise<Startup> {
+    this.refuseOnBench("reset");
+    this.programs.injector.forget();
+    return startUp(this.link, this.machine, this.errands, options, heldBack);
   }
 
   async changeMedia(change: MediaChange & DiskOptions): Promise<ChangedMedia & Changes & Relabelling> {
