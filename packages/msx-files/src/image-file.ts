@@ -2,7 +2,7 @@ import { open, stat } from "node:fs/promises";
 import { basename, posix } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { hasCode, messageOf, RetroError, readUserFile } from "@retro/core";
-import Zip from "adm-zip";
+import type Zip from "adm-zip";
 
 const MB = 1 << 20;
 /** The largest cartridge mappers hold 8 MB. */
@@ -61,8 +61,10 @@ function chooseMember(zip: Zip, path: string, kind: ImageKind): Zip.IZipEntry {
   throw new RetroError("ambiguous-archive", "caller", `${message} Unpack it, and name one.`);
 }
 
-function unzip(file: Buffer, path: string, kind: ImageKind): ImageFile {
-  const zip = new Zip(file, { noSort: true });
+async function unzip(file: Buffer, path: string, kind: ImageKind): Promise<ImageFile> {
+  // Loading this takes a tenth of a server's start.
+  const { default: Archive } = await import("adm-zip");
+  const zip = new Archive(file, { noSort: true });
   const member = chooseMember(zip, path, kind);
   if (member.header.size > KINDS[kind].maxBytes) throw tooLarge(path, kind);
   const pack = (data: Buffer): Buffer => {
@@ -79,7 +81,7 @@ export async function readImage(path: string, kind: ImageKind): Promise<ImageFil
   const file = await readUserFile(path, packing ? MAX_ARCHIVE_BYTES : maxBytes);
   if (!packing) return { data: file, name: basename(path), pack: (data) => data };
   try {
-    if (packing === "zip") return unzip(file, path, kind);
+    if (packing === "zip") return await unzip(file, path, kind);
     const data = gunzipSync(file, { maxOutputLength: maxBytes });
     return { data, name: basename(path).replace(/\.gz$/i, ""), pack: (changed) => gzipSync(changed) };
   } catch (cause) {

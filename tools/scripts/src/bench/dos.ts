@@ -22,7 +22,7 @@ import {
 import { noise } from "@retro/test-kit";
 import type { TestClient } from "@retro/test-kit/client";
 import { z } from "zod";
-import { type Figure, median, medianMs } from "./figures.js";
+import { type Figure, median, medianMs, toolListSize } from "./figures.js";
 
 const THIS_FILE = fileURLToPath(import.meta.url);
 const [XT, AT_386] = [240, 6000];
@@ -47,17 +47,16 @@ export async function dosFigures(): Promise<Figure[]> {
 
 async function serverFigures(): Promise<Figure[]> {
   const starts: number[] = [];
-  let size = 0;
   while (starts.length < TRIES) {
     const start = performance.now();
     const client = await startDosMcp({});
     starts.push(performance.now() - start);
-    size = JSON.stringify(await client.mcp.listTools()).length / 1000;
     await client.close();
   }
+  const client = await startDosMcp({});
   return [
     { name: "Start to the tool list", value: median(starts), unit: "ms", atMost: 400 },
-    { name: "Size of the tool list", value: size, unit: "KB", atMost: 15 },
+    await toolListSize(client, 9).finally(client.close),
   ];
 }
 

@@ -3,7 +3,7 @@ import { guestProgram, labelsOf } from "@retro/test-kit";
 import { startServer, type TestClient } from "@retro/test-kit/client";
 import { z } from "zod";
 import { DOSBOX_SERVER } from "../servers.js";
-import { type Figure, median, medianMs } from "./figures.js";
+import { type Figure, median, medianMs, toolListSize } from "./figures.js";
 import { cpuMs, residentMb } from "./processes.js";
 
 const offsetOf = labelsOf("QUIRKS.COM");
@@ -26,12 +26,7 @@ export async function dosboxFigures(): Promise<Figure[]> {
   try {
     return [
       { name: "Start to the tool list", value: median(starts), unit: "ms", atMost: 400 },
-      {
-        name: "Size of the tool list",
-        value: JSON.stringify(await client.mcp.listTools()).length / 1000,
-        unit: "KB",
-        atMost: 30,
-      },
+      await toolListSize(client, 24),
       { name: "Launch to entry, a server's first", value: median(firstLaunches), unit: "ms", atMost: 1000 },
       ...(await latencies(client)),
       ...(await speeds(client)),

@@ -1,3 +1,5 @@
+import type { TestClient } from "@retro/test-kit/client";
+
 export interface Figure {
   name: string;
   value: number;
@@ -45,4 +47,11 @@ export function printFigures(title: string, figures: readonly Figure[]): void {
       `  ${name.padEnd(52)}${show(value).padEnd(15)}${verdict.padEnd(22)}${beside.join(", ")}`.trimEnd(),
     );
   }
+}
+
+/** What a model pays for: the names, descriptions and input schemas. */
+export async function toolListSize(client: TestClient, atMost: number): Promise<Figure> {
+  const { tools } = await client.mcp.listTools();
+  const read = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  return { name: "Size of the tool list", value: JSON.stringify(read).length / 1000, unit: "KB", atMost };
 }

@@ -3,7 +3,7 @@ import { findOpenMsx, type OpenMsx, startOpenMsx, tcl } from "@retro/openmsx-ctl
 import { guestProgram, labelsOf, temporaryFolder } from "@retro/test-kit";
 import { startServer, type TestClient } from "@retro/test-kit/client";
 import { MSX_SERVER } from "../servers.js";
-import { type Figure, median, medianMs } from "./figures.js";
+import { type Figure, median, medianMs, toolListSize } from "./figures.js";
 
 const CARTRIDGE = guestProgram("BALL.ROM");
 const VRAM_READ_BYTES = 0x4000;
@@ -39,10 +39,9 @@ export async function msxFigures(): Promise<Figure[]> {
       atMost: 1000,
       bare: await medianMs(5, async () => emulators.push(await bootBare(home)), closeBare),
     };
-    const listBytes = JSON.stringify(await client.mcp.listTools()).length;
     return [
       { name: "Start to the tool list", value: median(starts), unit: "ms", atMost: 400 },
-      { name: "Size of the tool list", value: listBytes / 1000, unit: "KB", atMost: 60 },
+      await toolListSize(client, 35),
       boot,
       ...(await Promise.all(emulators.map((bare) => latencies(client, bare)))).flat(),
       ...(await recordingSpeeds(client)),
