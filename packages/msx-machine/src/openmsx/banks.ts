@@ -17,8 +17,16 @@ const slotOf = (text = ""): Slot => parseSlot(text.replace("-X", ""));
 const numbersOf = (text = ""): number[] => (text === "" ? [] : text.split(",").map(Number));
 const debuggableOf = ({ device, inSram }: Cell): string => (inSram ? `${device.name} SRAM` : device.name);
 
+/** Most stops have the map of the last, and symbols need not be placed again in the same object. */
+let latest: { text: string; map: MemoryMap } | undefined;
+
 /** What the `memory_map` procedure returns. */
 export function parseMemoryMap(text: string): MemoryMap {
+  if (latest?.text !== text) latest = { text, map: mapOf(text) };
+  return latest.map;
+}
+
+function mapOf(text: string): MemoryMap {
   const [selected = [], ...rows] = text.split("\n").map((line) => line.split("\t"));
   const devices = rows.map(
     ([
