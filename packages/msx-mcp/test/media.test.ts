@@ -149,6 +149,15 @@ describe.runIf(hasOpenMsx)("a guest's files", () => {
     expect(keptImage(loaded)).toBe(".A.......");
   });
 
+  test("a sector that is half written at the end replaces no whole one", async () => {
+    await boot({ write_back: true });
+    await writeSector(msx, 0, "A");
+    await msx.call("breakpoint", { action: "set", address: at("poll"), condition: "hl == 0xC180" });
+    await writeSector(msx, 0, "B");
+    await msx.call("shutdown");
+    expect(readFileSync(project.disk).toString("latin1", 0, SECTOR)).toBe("A".repeat(SECTOR));
+  });
+
   test("packed files run as bare ones, and a packed disk is written back packed", async () => {
     const cartridge = put(join(project.folder, "game.rom.gz"), gzipSync(saverRom()));
     const disk = put(join(project.folder, "save.dsk.gz"), gzipSync(readFileSync(project.disk)));

@@ -30,15 +30,23 @@ export function originalsMix(saver: Saver, folder: string): Mix {
   /** The last save that is known to be finished, and the last that was seen on the host. */
   let [finished, seen] = [0, 0];
 
+  /** After going back, a save may be written beside the file, which then stays as it was. */
+  const isSave = (name: string): boolean => name.startsWith(saveFile);
+
   async function checkSave(where: string, least: number): Promise<number> {
-    const mark = saver.markIn(await readFile(join(where, saveFile)));
-    if (mark !== undefined && mark >= least) return mark;
-    throw new WrongAnswer(`${join(where, saveFile)} holds save ${mark}, and not ${least} or a later one.`);
+    const names = (await readdir(where)).filter((name) => isSave(name) && !name.endsWith(".unfinished"));
+    const marks = await Promise.all(
+      names.map(async (name) => saver.markIn(await readFile(join(where, name))) ?? Number.NaN),
+    );
+    if (Math.max(...marks) >= least) return Math.max(...marks);
+    throw new WrongAnswer(`${names} in ${where} hold the saves ${marks}, and not ${least} or a later one.`);
   }
 
   async function checkHost(): Promise<void> {
     // A file that is being written back has a hidden name for a moment.
-    const names = (await readdir(folder)).filter((name) => !(writesBack && name.startsWith(".")));
+    const isOurs = (name: string): boolean =>
+      writesBack && (name.startsWith(".") || (isSave(name) && name !== saveFile));
+    const names = (await readdir(folder)).filter((name) => !isOurs(name));
     check("The user's folder", names.sort(), [...expected.keys()].sort());
     for (const [name, content] of expected) {
       if (writesBack && name === saveFile) seen = await checkSave(folder, seen);

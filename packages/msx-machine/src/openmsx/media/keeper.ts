@@ -203,10 +203,20 @@ export class Keeper {
     clearTimeout(this.#timer);
     this.#closing.abort();
     return this.#queue.run(async () => {
-      await this.#keepLast();
+      const { owned } = this.link.emulator;
+      const pause = (): Promise<string> => this.link.callWithin({ timeoutMs: LAST_LOOK_MS }, "pause");
+      const isStill =
+        owned &&
+        this.hasDisks &&
+        (await pause().then(
+          () => true,
+          () => false,
+        ));
+      const hasAll = (await this.#keepLast()) && isStill && this.#trouble === undefined;
       await end();
-      // Only now has openMSX written all that it had.
-      await this.#keep({ now: this.#now }, this.link.emulator.owned);
+      // As it ends, openMSX writes what it still had. After a last look, that is only a torn sector, or a track of a DMK.
+      if (!hasAll || this.#disks.some(({ copy }) => /\.dmk$/i.test(copy.file)))
+        await this.#keep({ now: this.#now }, owned);
       for (const disk of this.#disks) await this.#writeBack(disk);
       const isNeeded = !this.link.emulator.owned || this.#trouble !== undefined;
       await (isNeeded ? this.work.release() : this.work.remove()).catch(() => {});
@@ -295,12 +305,14 @@ export class Keeper {
     return joinNotes(...notes);
   }
 
-  async #keepLast(): Promise<void> {
+  /** Resolves to whether the emulator answered. */
+  async #keepLast(): Promise<boolean> {
     const wait = { timeoutMs: LAST_LOOK_MS };
     const sample = await this.#sample(wait).catch(() => undefined);
     await this.#keep(sample ?? { now: this.#now }).catch(() => {});
     if (sample && sample.now < this.#frontier)
       await this.battery.storeApart(sample.memories, wait).catch(() => {});
+    return sample !== undefined;
   }
 
   async #writeBack(disk: DiskCopy): Promise<void> {
