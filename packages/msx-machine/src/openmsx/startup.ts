@@ -96,7 +96,7 @@ export function startUp(
   const boot = async (): Promise<Startup> => {
     await heldBack?.armOnly(() => false);
     await link.call("restart");
-    // No time passes before the entry is watched: on a busy host, the first frame of openMSX 20 can last seconds.
+    await machine.elapse(1, signal);
     const slots = await cartridgeSlots(link);
     const entry = await cartridgeEntry(machine, slots);
     if (entry && (await machine.state()) === "running") {
@@ -115,7 +115,6 @@ export function startUp(
       }
       return { reached: "cartridge" };
     }
-    await machine.elapse(1, signal);
     // A disk may start its program at any time.
     const hasDisk = Object.entries(await listMedia(link.emulator)).some(
       ([device, held]) => /^(disk|hd)/.test(device) && held !== null,
