@@ -19,6 +19,9 @@ proc restart {} {
 		wake
 		if {$::power} reset else { set ::power on }
 	}
+	# Switching on also unpauses, and a held machine would then run past its cartridge's entry unwatched.
+	variable holding
+	if {$holding} { set ::pause on }
 }
 
 proc record_history {} {
